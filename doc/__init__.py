@@ -1,0 +1,1 @@
+"""The manual. Its built pages are what F1 opens."""

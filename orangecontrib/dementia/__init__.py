@@ -1,0 +1,23 @@
+"""Dementia classifiers from FreeSurfer results and FDG-PET scans.
+
+Each name is imported when it is first used, so that the add-on does not slow Orange's start.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "DementiaError": "errors",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,30 @@
+"""Where a cohort came from, carried by its table for models and reports."""
+
+from dataclasses import dataclass
+
+from Orange.data import Table
+
+KEY = "Provenance"
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Holds no subject ID and no path, so all of it may go into a report."""
+
+    #: A digest of the source's location: one person ID in two tables of one origin is one person.
+    origin: str = ""
+    #: Sentences for a Methods section: how the features were made.
+    methods: str = ""
+    citations: tuple[str, ...] = ()
+    #: Why scans are not in the table, and how many for each reason.
+    left_out: tuple[tuple[str, int], ...] = ()
+
+
+def provenance(table: Table) -> Provenance:
+    found = table.attributes.get(KEY)
+    return found if isinstance(found, Provenance) else Provenance()
+
+
+def is_simulated(table: Table) -> bool:
+    """The example readers set `attributes["simulated"] = "yes"` on every feature, which survives Merge Data."""
+    return any(variable.attributes.get("simulated") for variable in table.domain.attributes)

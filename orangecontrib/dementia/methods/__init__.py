@@ -1,0 +1,1 @@
+"""Published methods on plain arrays: one a file, each a scikit-learn estimator."""

@@ -1,0 +1,14 @@
+"""The widgets: controls, plots and messages. They do no arithmetic."""
+
+from pathlib import Path
+
+NAME = "Dementia"
+DESCRIPTION = "Dementia classifiers from FreeSurfer results and FDG-PET scans."
+ICON = "icons/category.svg"
+BACKGROUND = "#cfe6f5"
+PRIORITY = 100
+
+WIDGET_HELP_PATH = (
+    ("{DEVELOP_ROOT}/doc/html/index.html", None),
+    (str(Path(__file__).parents[1] / "doc" / "html" / "index.html"), None),
+)

@@ -1,0 +1,56 @@
+"""The plot that widgets draw on, in colours that colour-blind readers can tell apart."""
+
+from collections.abc import Sequence
+from html import escape
+
+import numpy as np
+import pyqtgraph as pg
+from AnyQt.QtCore import QSize
+from AnyQt.QtGui import QColor, QPalette
+from Orange.widgets.visualize.utils.plotutils import PlotWidget
+
+#: Okabe and Ito's palette. Classes take it in their order, so controls are blue.
+COLOURS = ("#0072B2", "#E69F00", "#CC79A7", "#009E73", "#56B4E9", "#D55E00", "#F0E442")
+BLUE, ORANGE = COLOURS[:2]
+GREY = "#999999"
+SYMBOLS = ("o", "t1", "s", "d", "t", "p", "h")
+
+
+def colour(index: int) -> str:
+    """The colour of a class, or grey for -1 (no diagnosis)."""
+    return GREY if index < 0 else COLOURS[index % len(COLOURS)]
+
+
+class Plot(PlotWidget):
+    """Follows the light or dark palette. Its labels take plain text."""
+
+    def __init__(self) -> None:
+        super().__init__(enableMenu=False)
+        self.setAntialiasing(True)
+        self.setMouseEnabled(False, False)
+        self.hideButtons()
+        self.getPlotItem().setContentsMargins(6, 6, 12, 6)
+        self.key = self.addLegend(offset=(-6, 6), labelTextColor=self.ink())
+        for side in ("left", "bottom"):
+            self.getAxis(side).enableAutoSIPrefix(False)
+
+    def sizeHint(self) -> QSize:
+        return QSize(520, 380)
+
+    def ink(self) -> QColor:
+        return self.palette().color(QPalette.Text)
+
+    def name_axes(self, bottom: str = "", left: str = "", title: str = "") -> None:
+        self.setLabel("bottom", escape(bottom))
+        self.setLabel("left", escape(left))
+        self.setTitle(escape(title) or None, color=self.ink())
+
+    def scatter(self, x: np.ndarray, y: np.ndarray, groups: np.ndarray, names: Sequence[str]) -> None:
+        """Draw points by group, each with a colour and a shape of its own. Group -1 has no diagnosis."""
+        for group in np.unique(groups):
+            rows = groups == group
+            fill = QColor(colour(group))
+            fill.setAlpha(190)
+            name = escape(names[group]) if group >= 0 else "no diagnosis"
+            symbol = SYMBOLS[max(group, 0) % len(SYMBOLS)]
+            self.addItem(pg.ScatterPlotItem(x[rows], y[rows], pen=None, brush=fill, size=8, symbol=symbol, name=name))

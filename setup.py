@@ -1,0 +1,54 @@
+"""Packaging of the add-on."""
+
+from pathlib import Path
+
+from setuptools import find_namespace_packages, setup
+
+PACKAGE = "orangecontrib.dementia"
+
+setup(
+    name="Orange3-Dementia",
+    version="0.1.0",
+    description="Honest dementia classifiers from FreeSurfer results and FDG-PET scans, on the Orange canvas.",
+    long_description=Path("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="GPL-3.0-or-later",
+    keywords=["orange3 add-on", "dementia", "FreeSurfer", "FDG-PET", "neuroimaging"],
+    python_requires=">=3.11",
+    packages=[
+        *find_namespace_packages(include=[f"{PACKAGE}*"], exclude=["*.__pycache__"]),
+        f"{PACKAGE}.tutorials",
+        f"{PACKAGE}.doc",
+    ],
+    package_dir={f"{PACKAGE}.tutorials": "tutorials", f"{PACKAGE}.doc": "doc"},
+    package_data={"": ["*.svg", "*.ows", "*.nii.gz", "*.tsv", "*.txt"]},
+    install_requires=[
+        "orange3>=3.40",
+        "orange-widget-base>=4.30",
+        "orange-canvas-core>=0.2.11",
+        "AnyQt",
+        "pyqtgraph",
+        "numpy>=1.26,<2.4",
+        "scipy>=1.11",
+        "pandas",
+        "scikit-learn>=1.6,<1.10",
+        "numba>=0.60",
+        "threadpoolctl",
+        "cvxpy>=1.5",
+        "nibabel>=5",
+        "dcm2niix",
+    ],
+    extras_require={
+        "qt": ["PyQt6", "PyQt6-WebEngine"],
+        "dask": ["dask[distributed]"],
+        "test": ["pytest", "pytest-xdist", "hypothesis", "nilearn", "import-linter"],
+        "dev": ["ruff", "mypy", "build", "SimpleITK"],
+    },
+    entry_points={
+        "console_scripts": [f"orange-dementia = {PACKAGE}.cli:main"],
+        "orange3.addon": [f"dementia = {PACKAGE}"],
+        "orange.widgets": [f"Dementia = {PACKAGE}.widgets"],
+        "orange.widgets.tutorials": [f"dementia = {PACKAGE}.tutorials"],
+        "orange.canvas.help": [f"html-index = {PACKAGE}.widgets:WIDGET_HELP_PATH"],
+    },
+)

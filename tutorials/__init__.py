@@ -1,0 +1,1 @@
+"""Example workflows, found by Orange through the `orange.widgets.tutorials` entry point."""
