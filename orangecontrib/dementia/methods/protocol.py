@@ -7,14 +7,24 @@ its predictions need.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from numbers import Integral, Real
 from typing import ClassVar, Self
 
 import numpy as np
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 
+from orangecontrib.dementia.errors import DementiaError
+
 #: In `y`, a row without a diagnosis.
 UNLABELLED = -1
+
+
+def require_number(name: str, value: object, least: float, most: float, whole: bool = False) -> None:
+    """Refuse a setting that is not a number in this range."""
+    if not (isinstance(value, Integral if whole else Real) and least <= float(value) <= most):  # type: ignore[arg-type]
+        kind = "a whole number" if whole else "a number"
+        raise DementiaError(f"{name} must be {kind} from {least:g} to {most:g}, not {value!r}.")
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,25 @@
+"""Z-scores, learnt on training rows."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+
+def varies(X: np.ndarray) -> np.ndarray:
+    """Which columns are not constant. By a tolerance: a column of 0.1 has an SD of 2e-16."""
+    return np.ptp(X, axis=0) > 1e-10 * np.abs(X[0])
+
+
+@dataclass(frozen=True, eq=False)
+class ZScore:
+    mean: np.ndarray
+    #: 1 / SD, or 0 for a constant feature, which then has no say.
+    factor: np.ndarray
+
+    @classmethod
+    def of(cls, X: np.ndarray) -> Self:
+        return cls(X.mean(axis=0), np.divide(1, X.std(axis=0), out=np.zeros(X.shape[1]), where=varies(X)))
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray((X - self.mean) * self.factor)

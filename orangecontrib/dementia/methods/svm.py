@@ -1,0 +1,80 @@
+"""The MRI paper's classifier: a class-balanced SVM on z-scores, with C chosen by inner folds."""
+
+from typing import Self
+
+import numpy as np
+
+from orangecontrib.dementia.errors import DementiaError
+from orangecontrib.dementia.methods.folds import first_best, fold_balanced_accuracy, held_out, smallest_class
+from orangecontrib.dementia.methods.probabilities import sigmoid_slope
+from orangecontrib.dementia.methods.protocol import UNLABELLED, Classifier, Context, require_number
+from orangecontrib.dementia.methods.scaling import ZScore
+
+COSTS = (0.25, 1.0, 4.0, 16.0)
+INNER_FOLDS = 10
+#: With fewer people in a class, inner folds cannot tell costs apart, and C is 1.
+FEWEST_PEOPLE = 5
+
+
+class DiagnosticSVC(Classifier):
+    """`kernel` is "rbf" (γ = 1/p) or "linear" (x·x′/p). `C=None` chooses it from `COSTS`."""
+
+    citations = ("Cortes C, Vapnik V. Support-vector networks. Machine Learning 1995;20:273–297.",)
+    cost = 5
+
+    def __init__(self, kernel: str = "rbf", C: float | None = None, seed: int = 0) -> None:
+        self.kernel = kernel
+        self.C = C
+        self.seed = seed
+
+    def label(self) -> str:
+        return ("Linear SVM" if self.kernel == "linear" else "SVM") + ("" if self.C is None else f" (C = {self.C:g})")
+
+    def describe(self) -> str:
+        kernel = "a linear kernel (x·x′/p)" if self.kernel == "linear" else "a radial kernel (γ = 1/p)"
+        choice = f"chosen from {', '.join(f'{cost:g}' for cost in COSTS)} by up to {INNER_FOLDS} inner folds"
+        return (
+            f"A support vector machine with {kernel} and balanced class weights was trained on z-scored features; "
+            f"C was {choice if self.C is None else format(self.C, 'g')}."
+        )
+
+    def fit(self, X: np.ndarray, y: np.ndarray, context: Context | None = None) -> Self:
+        from orangecontrib.dementia.methods import kernels, smo
+
+        if self.kernel not in ("rbf", "linear"):
+            raise DementiaError(f"The SVM's kernel must be 'rbf' or 'linear', not {self.kernel!r}.")
+        if self.C is not None:
+            require_number("C", self.C, 1e-6, 1e6)
+        labelled = y != UNLABELLED
+        X, y, persons = X[labelled], y[labelled], (context or Context.of(X)).persons[labelled]
+        self.zscore_ = ZScore.of(X)
+        Z, positive = self.zscore_(X), y == 1
+        K = Z @ Z.T / Z.shape[1] if self.kernel == "linear" else kernels.rbf(Z, Z)
+
+        self.C_, self.slope_ = self.C or 1.0, 1.0
+        #: Inner balanced accuracy for each of `costs_`.
+        self.costs_ = self.accuracies_ = np.empty(0)
+        tests = held_out(y, persons, INNER_FOLDS, self.seed)
+        if smallest_class(y, persons) >= FEWEST_PEOPLE and len(tests):
+            self.costs_ = np.array(COSTS if self.C is None else [self.C])
+            decisions = smo.cross_validate(K, positive, self.costs_, tests)
+            self.accuracies_ = fold_balanced_accuracy(positive, decisions, tests).mean(axis=1)
+            best = first_best(self.accuracies_)
+            self.C_ = float(self.costs_[best])
+            self.slope_ = sigmoid_slope(decisions[best][tests], positive[np.nonzero(tests)[1]])
+
+        a, self.offset_ = smo.solve(K, positive, self.C_)
+        if self.kernel == "linear":
+            self.coefficients_ = a @ Z / Z.shape[1]
+        else:
+            self.support_, self.coefficients_ = Z[a != 0], a[a != 0]
+        return self
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        from orangecontrib.dementia.methods import kernels
+
+        Z = self.zscore_(X)
+        return (Z if self.kernel == "linear" else kernels.rbf(Z, self.support_)) @ self.coefficients_ + self.offset_
+
+    def weights(self) -> np.ndarray | None:
+        return self.coefficients_ if self.kernel == "linear" else None

@@ -1,0 +1,162 @@
+"""The MRI paper's methods, against R, scikit-learn and hand calculation."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import minimize_scalar
+from scipy.stats import spearmanr
+from sklearn.datasets import load_breast_cancer, load_wine
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.preprocessing import scale
+from sklearn.svm import SVC
+
+from orangecontrib.dementia.methods import kernels, smo
+from orangecontrib.dementia.methods.correlation_filter import CorrelationFilter
+from orangecontrib.dementia.methods.elimination import add_criterion
+from orangecontrib.dementia.methods.folds import ALWAYS_TRAIN, assign_folds
+from orangecontrib.dementia.methods.icv_normalize import ICVNormalize
+from orangecontrib.dementia.methods.probabilities import sigmoid_slope
+from orangecontrib.dementia.methods.protocol import Context
+from orangecontrib.dementia.methods.rf_filter import RFFilter
+from orangecontrib.dementia.methods.svm import DiagnosticSVC
+from orangecontrib.dementia.methods.svm_rfe import SVMRFE
+from orangecontrib.dementia.methods.vote import vote
+
+
+def reference(data, name):
+    table = pd.read_csv(data / "reference" / f"{name}.csv")
+    return table.iloc[:, :-1].to_numpy(float), pd.factorize(table.iloc[:, -1])[0]
+
+
+def planted(n=120, p=40, seed=0):
+    random = np.random.default_rng(seed)
+    y = np.arange(n) % 2
+    X = random.normal(size=(n, p))
+    X[:, :3] += 1.5 * y[:, None]
+    return X, y
+
+
+def test_caret_rule_removes_what_r_removes(data):
+    cases = [case for case in json.loads((data / "reference/findCorrelation.json").read_text()) if not case["exact"]]
+    assert cases
+    for case in cases:
+        X, _ = reference(data, case["table"])
+        kept = CorrelationFilter(case["cutoff"], "caret").fit(X).kept()
+        assert set(range(X.shape[1])) - set(kept) == set(np.atleast_1d(case["removed_index0"]))
+
+
+def test_no_kept_pair_reaches_the_threshold_and_each_dropped_feature_has_a_partner():
+    X = np.column_stack([load_breast_cancer().data, np.full(569, 0.1)])
+    kept = CorrelationFilter(0.8).fit(X).kept()
+    r = np.abs(np.corrcoef(X[:, :-1].T))
+    assert 30 not in kept
+    assert np.triu(r[np.ix_(kept, kept)], 1).max() < 0.8
+    assert r[:, kept].max(axis=1).min() >= 0.8
+
+
+@pytest.mark.parametrize("name", ["breast_cancer", "wine"])
+def test_importances_agree_with_r(data, name):
+    X, y = reference(data, name)
+    expected = pd.read_csv(data / "reference" / f"rf_importance_{name}.csv")["mda_scaled_mean"]
+    ours = np.mean([RFFilter(seed=seed).fit(X, y).importances_ for seed in range(10)], axis=0)
+    assert spearmanr(ours, expected)[0] >= 0.97
+    assert np.abs(ours - expected).max() < 1.5
+
+
+def test_rf_filter_finds_planted_features_and_never_keeps_none():
+    X, y = planted()
+    assert list(RFFilter(top=3).fit(X, y).kept()) == [0, 1, 2]
+    strict = RFFilter(threshold=900).fit(X, y)
+    assert strict.none_passes() and list(strict.kept()) == [np.argmax(strict.importances_)]
+
+
+def test_repeat_visits_do_not_make_noise_important():
+    X, y = np.random.default_rng(0).normal(size=(60, 30)), np.arange(60) % 2
+    thrice = np.repeat(np.arange(60), 3)
+    assert np.abs(RFFilter().fit(X[thrice], y[thrice], Context.of(X).rows(thrice)).importances_.mean()) < 1
+
+
+def test_rbf_kernel_equals_scikit_learns():
+    Z = scale(load_breast_cancer().data)
+    np.testing.assert_allclose(kernels.rbf(Z[:50], Z), rbf_kernel(Z[:50], Z), atol=1e-12)
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "linear"])
+@pytest.mark.parametrize("C", [0.25, 16])
+def test_svm_equals_scikit_learns(kernel, C):
+    X, y = load_breast_cancer(return_X_y=True)
+    Z = scale(X) / (np.sqrt(30) if kernel == "linear" else 1)
+    expected = SVC(kernel=kernel, C=C, gamma=1 / 30, class_weight="balanced", tol=1e-6).fit(Z, y).decision_function(Z)
+    np.testing.assert_allclose(DiagnosticSVC(kernel, C).fit(X, y).decision_function(X), expected, atol=0.01)
+
+
+def test_held_out_rows_take_no_part_in_an_inner_svm():
+    X, y = planted()
+    K, test = rbf_kernel(X), np.arange(120) < 25
+    ours = smo.cross_validate(K, y == 1, [1, 4], test[None])[1, 0, test]
+    svc = SVC(kernel="precomputed", C=4, class_weight="balanced").fit(K[~test][:, ~test], y[~test])
+    np.testing.assert_allclose(ours, svc.decision_function(K[test][:, ~test]), atol=0.005)
+
+
+def test_rfe_criterion_ranks_like_leaving_each_feature_out():
+    X, y = planted()
+    Z, scores = scale(X), np.zeros(40)
+    a, _ = smo.solve(rbf_kernel(Z), y == 1, 1)
+    add_criterion(rbf_kernel(Z), Z, np.arange(40), a, scores)
+    exact = [a @ (rbf_kernel(Z) - rbf_kernel(np.delete(Z, j, 1), gamma=1 / 40)) @ a for j in range(40)]
+    assert spearmanr(scores, exact)[0] > 0.95
+
+
+def test_rfe_finds_planted_features_with_two_classes_or_three():
+    X, y = planted()
+    assert list(SVMRFE(size=3).fit(X, y).kept()) == [0, 1, 2]
+    assert {0, 1, 2} <= set(SVMRFE().fit(X, y).kept())
+    X, y = load_wine(return_X_y=True)
+    noisy = np.column_stack([X, np.random.default_rng(0).normal(size=(len(X), 30))])
+    assert SVMRFE(size=6).fit(noisy, y).kept().max() < 13
+
+
+def test_icv_touches_volumes_only():
+    icv = np.array([1e6, 2e6, 3e6])
+    X = np.array([[1000, 2.5], [3000, 2.0], [5000, 3.0]])
+    context = Context(np.arange(3), np.zeros(3, bool), np.array([True, False]), {"icv": icv})
+    for method, volumes in (("divide", [1e-3, 1.5e-3, 5 / 3000]), ("regress", [3000] * 3)):
+        changed = ICVNormalize(method).fit(X, None, context).transform(X, context)
+        np.testing.assert_allclose(changed, np.column_stack([volumes, X[:, 1]]))
+
+
+def test_slope_minimises_platts_loss_and_is_positive():
+    random = np.random.default_rng(0)
+    positive = np.arange(100) < 30
+    decisions = random.normal(size=100) + np.where(positive, 1, -1)
+    target, weight = np.where(positive, 31 / 32, 1 / 72), np.where(positive, 1 / 30, 1 / 70)
+    best = minimize_scalar(lambda s: weight @ (np.logaddexp(0, s * decisions) - target * s * decisions))
+    assert sigmoid_slope(decisions, positive) == pytest.approx(best.x, rel=1e-4)
+    assert sigmoid_slope(-decisions, positive) > 0
+    assert sigmoid_slope(decisions[25:], positive[25:]) == 1
+
+
+def test_vote_counts_wins_and_weighted_voting_sums_probabilities():
+    pairs = [(0, 1), (0, 2), (1, 2)]
+    narrow_wins, circle = [-0.1, -0.1, 9.0], [-0.1, 3.0, -0.1]
+    odds = np.array([narrow_wins, circle]).T
+    assert list(vote(odds, pairs, 3, weighted=False).argmax(axis=1)) == [0, 2]
+    assert list(vote(odds, pairs, 3, weighted=True).argmax(axis=1)) == [2, 2]
+
+
+@given(st.lists(st.tuples(st.integers(-1, 2), st.integers(0, 25)), min_size=1, max_size=80), st.integers(2, 10))
+def test_a_person_is_in_one_fold_and_every_diagnosed_scan_is_scored(rows, folds):
+    y, persons = np.array(rows).T
+    fold = assign_folds(y, persons, folds, 0)
+    assert all(len(set(fold[persons == person])) == 1 for person in persons)
+    assert (fold[y >= 0] != ALWAYS_TRAIN).all()
+
+
+def test_folds_are_stratified_and_no_more_than_the_smallest_class():
+    y = np.repeat([0, 1], [4, 40])
+    fold = assign_folds(y, np.arange(44), 10, 0)
+    assert pd.crosstab(fold, y).to_numpy().tolist() == [[1, 10]] * 4
