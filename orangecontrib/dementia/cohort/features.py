@@ -1,9 +1,15 @@
 """What each feature is: its measure, unit, hemisphere and region."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 
 from Orange.data import ContinuousVariable, Variable
+
+from orangecontrib.dementia.cohort import anatomy
+from orangecontrib.dementia.cohort.roles import Role, plain_name
+from orangecontrib.dementia.cohort.spellings import other_spellings
 
 #: The unit of a volume after ICV Normalize.
 ICV_ADJUSTED = "ICV-adjusted"
@@ -13,31 +19,49 @@ ICV_ADJUSTED = "ICV-adjusted"
 class Feature:
     #: Today's spelling, equal for `Left.Thalamus.Proper` and `Left-Thalamus`.
     name: str
-    #: "volume", "thickness", "area" and the like; "mean", "sd" or "asym" for PET; "" if unknown.
+    #: "volume", "thickness", "area" and the like; "mean", "sd" or "asym" for PET; "icv" for eTIV; "" if unknown.
     measure: str = ""
     unit: str = ""
     #: "left", "right" or "".
     hemisphere: str = ""
+    #: Without the side: "Hippocampus", "entorhinal".
     region: str = ""
     #: The settings that made it, in words, where they change its meaning. A model refuses other ones.
     processing: str = ""
+    #: The set of regions that it belongs to: one of the names in `anatomy`, or "" if unknown.
+    atlas: str = ""
 
     def variable(self) -> ContinuousVariable:
         variable = ContinuousVariable(self.name)
         variable.attributes.update({key: getattr(self, key) for key in _STORED if getattr(self, key)})
         return variable
 
+    def within(self, atlas: str) -> "Feature":
+        """The feature of this name in an atlas that shares its names with another, so that models tell them apart."""
+        return replace(self, atlas=atlas, processing="" if atlas == anatomy.DESIKAN else f"{atlas} atlas")
 
-_STORED = ("measure", "unit", "hemisphere", "region", "processing")
+
+_STORED = ("measure", "unit", "hemisphere", "region", "processing", "atlas")
+_SIDES = {"l": "left", "r": "right"}
+
+ETIV = Feature("eTIV", "icv", "mm³")
 
 
+@lru_cache(maxsize=50_000)
 def from_name(name: str) -> Feature:
-    """What a column's name alone says."""
-    if match := re.fullmatch(r"([lr])h_(.+)_(volume|thickness)", name):
-        side, region, measure = match.groups()
-        return Feature(name, measure, "mm³" if measure == "volume" else "mm", {"l": "left", "r": "right"}[side], region)
-    if match := re.fullmatch(r"(Left|Right)-(.+)", name):
-        return Feature(name, "volume", "mm³", match[1].lower(), match[2])
+    """What a column's name alone says. Case and punctuation don't count, since R and Excel change them."""
+    # R puts an X before a digit, and TADPOLE puts the name of ADNI's table after a code.
+    bare = re.sub(r"^X(?=\d)|(?<=\d[A-Z]{2})_UCSF.*", "", name.strip())
+    if known := _by_spelling().get(plain_name(bare)):
+        return known
+    if match := re.fullmatch(r"(.+)_([LR])_(mean|sd)", name):
+        return Feature(name, match[3], "", _SIDES[match[2].lower()], match[1], atlas=anatomy.AAL)
+    if match := re.fullmatch(r"(Vermis_.+)_(mean|sd)", name) or re.fullmatch(r"(.+)_(asym)", name):
+        return Feature(name, match[2], region=match[1], atlas=anatomy.AAL)
+    if match := re.fullmatch(rf"([lr]h)_(.+)_({'|'.join(anatomy.CORTICAL_MEASURES)})", name):
+        return _cortical(match[1], match[2], match[3], anatomy.OTHER)
+    if re.fullmatch(r"(Left|Right)-[A-Z].+", name):
+        return _volume(name, anatomy.OTHER)
     return Feature(name)
 
 
@@ -45,3 +69,57 @@ def describe(variable: Variable) -> Feature:
     """What a variable is: what its attributes say, and for the rest what its name says."""
     known = from_name(variable.name)
     return Feature(known.name, *(str(variable.attributes.get(key, getattr(known, key))) for key in _STORED))
+
+
+@cache
+def usual_order() -> dict[str, int]:
+    """Where each of FreeSurfer's features stands in a cohort."""
+    return {feature.name: place for place, feature in enumerate(_catalogue())}
+
+
+@cache
+def _by_spelling() -> dict[str, Feature]:
+    known = {plain_name(feature.name): feature for feature in _catalogue()}
+    others = {plain_name(other): known[plain_name(name)] for other, name in other_spellings()}
+    return others | known | dict.fromkeys(Role.ICV.value, ETIV)
+
+
+def _catalogue() -> Iterator[Feature]:
+    yield ETIV
+    yield from (_volume(name, anatomy.SUBCORTICAL) for name in anatomy.ASEG)
+    for atlas, regions in (
+        (anatomy.DESIKAN, anatomy.DESIKAN_REGIONS),
+        (anatomy.DESTRIEUX, anatomy.DESTRIEUX_REGIONS),
+        (anatomy.BRODMANN, anatomy.BRODMANN_REGIONS),
+        (anatomy.OTHER, ("corpuscallosum", "unknown")),
+    ):
+        for measure in anatomy.CORTICAL_MEASURES:
+            yield from (_cortical(hemi, region, measure, atlas) for hemi in ("lh", "rh") for region in regions)
+    subfields = {region: atlas for atlas, regions in anatomy.SUBFIELD_REGIONS.items() for region in regions}
+    for side in ("Left", "Right"):
+        hemi = f"{side[0].lower()}h"
+        yield from (_volume(f"{side.lower()}_{region}", atlas) for region, atlas in subfields.items())
+        yield from (_volume(f"{side.lower()}_{region}", anatomy.AMYGDALA) for region in anatomy.AMYGDALA_NUCLEI)
+        yield from (_volume(f"{side}-{region}", anatomy.THALAMUS) for region in anatomy.THALAMIC_NUCLEI)
+        for tissue, atlas in (("ctx", anatomy.VOXEL_CORTEX), ("wm", anatomy.WHITE_MATTER)):
+            for region in anatomy.DESIKAN_REGIONS:
+                place = region if tissue == "ctx" else f"wm-{region}"
+                yield Feature(f"{tissue}-{hemi}-{region}", "volume", "mm³", side.lower(), place, atlas=atlas)
+        yield _volume(f"{side}-UnsegmentedWhiteMatter", anatomy.WHITE_MATTER)
+        yield _cortical(hemi, "MeanThickness", "thickness", anatomy.SUMMARY)
+        yield _cortical(hemi, "WhiteSurfArea", "area", anatomy.SUMMARY)
+    yield from (_volume(name, anatomy.SUMMARY) for name in anatomy.SUMMARY_VOLUMES)
+    yield from (Feature(name, "ratio", region=name, atlas=anatomy.SUMMARY) for name in anatomy.SUMMARY_RATIOS)
+    for name in anatomy.SUMMARY_COUNTS:
+        yield replace(_volume(name, anatomy.SUMMARY), measure="count", unit="")
+
+
+def _cortical(hemi: str, region: str, measure: str, atlas: str) -> Feature:
+    unit = anatomy.CORTICAL_MEASURES[measure]
+    return Feature(f"{hemi}_{region}_{measure}", measure, unit, _SIDES[hemi[0]], region, atlas=atlas)
+
+
+def _volume(name: str, atlas: str) -> Feature:
+    side = re.match(r"(Left|Right)-|(left|right)_|[lr]h(?=[A-Z])", name)
+    hemisphere = _SIDES[name[0].lower()] if side else ""
+    return Feature(name, "volume", "mm³", hemisphere, name[side.end() :] if side else name, atlas=atlas)
