@@ -1,0 +1,60 @@
+"""kNN clusters: the PET paper's account of Huang et al. 2013, a baseline for its forest."""
+
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from orangecontrib.dementia.methods.clusters import Clusterer, Clusters
+from orangecontrib.dementia.methods.neighbours import nearest
+from orangecontrib.dementia.methods.protocol import UNLABELLED, require_number
+
+MOST_NEIGHBOURS = 50
+
+
+class KNNClusters(Clusterer):
+    """Each labelled row gathers its nearest unlabelled rows. With none, each cluster is a single row."""
+
+    citations = (
+        "Huang G, Song S, Gupta JN, Wu C. A second order cone programming approach for semi-supervised learning. "
+        "Pattern Recognition 2013;46:3548–3558.",
+    )
+
+    def __init__(self, neighbours: int = 3) -> None:
+        self.neighbours = neighbours
+
+    def label(self) -> str:
+        return "kNN Clusters" if self.neighbours == 3 else f"kNN Clusters (k = {self.neighbours})"
+
+    def describe(self) -> str:
+        return (
+            f"Each labelled training scan formed a cluster with its {self.neighbours} nearest unlabelled scans, and "
+            "clusters of one class that shared over half of their scans were merged."
+        )
+
+    def default_cost(self, features: int) -> float:
+        """With single rows for clusters, this is the linear SVM on the kernel x·x′/p."""
+        return 1 / features
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        require_number("The number of neighbours", self.neighbours, 1, MOST_NEIGHBOURS, whole=True)
+        self.n_features_in_ = X.shape[1]
+        labelled, unlabelled = np.flatnonzero(y != UNLABELLED), np.flatnonzero(y == UNLABELLED)
+        #: Each labelled row, followed by its neighbours.
+        self.members_ = np.column_stack([labelled, nearest(X, labelled, unlabelled, self.neighbours)])
+        return self
+
+    def gather(self, y: np.ndarray) -> Clusters:
+        members = self.members_[y[self.members_[:, 0]] != UNLABELLED]
+        count, size = members.shape
+        positive = y[members[:, 0]] == 1
+        # Each class has columns of its own, so that only clusters of one class overlap.
+        columns = (members + len(y) * positive[:, None]).ravel()
+        holds = csr_array((np.ones(members.size), (np.repeat(np.arange(count), size), columns)))
+        merged, cluster = connected_components(holds @ holds.T > size / 2, directed=False)
+        group, row = np.divmod(np.unique(cluster[:, None].astype(int) * len(y) + members), len(y))
+        sizes, label = np.bincount(group), np.zeros(merged, int)
+        label[cluster] = positive
+        # Eq. 8: a cluster's share of its class's members.
+        return Clusters(row, group, np.arange(merged), sizes / np.bincount(label, sizes)[label], label == 1)
