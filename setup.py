@@ -37,6 +37,9 @@ setup(
         "cvxpy>=1.5",
         "nibabel>=5",
         "dcm2niix",
+        "chardet>=7.8",
+        "clevercsv>=0.8",
+        "openpyxl",
     ],
     extras_require={
         "qt": ["PyQt6", "PyQt6-WebEngine"],

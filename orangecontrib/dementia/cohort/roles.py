@@ -13,14 +13,19 @@ from Orange.data import Table, Variable
 class Role(Enum):
     """What a column says about a scan. The value lists its usual names, in lower case and without punctuation."""
 
-    SUBJECT = ("subject", "subjectid", "subjid", "participantid", "scanid", "id")
-    PERSON = ("person", "personid", "patient", "patientid", "ptid", "rid")
-    VISIT = ("visit", "viscode", "session", "sessionid", "timepoint")
+    SUBJECT = (
+        *("subject", "subjectid", "subjid", "participantid", "scanid", "id", "fsid", "mriid", "subj", "subid"),
+        *("subjects", "subjectname", "participant", "caseid"),
+    )
+    PERSON = ("person", "personid", "patient", "patientid", "ptid", "rid", "fsidbase")
+    VISIT = ("visit", "viscode2", "viscode", "visitid", "visitcode", "session", "sessionid", "timepoint")
     SITE = ("site", "siteid", "centre", "center", "scanner")
-    AGE = ("age", "ageyears", "ageatscan")
+    AGE = ("age", "ageyears", "ageatscan", "ageatvisit", "ageyrs")
     SEX = ("sex", "gender", "mf", "ptgender")
-    ICV = ("etiv", "estimatedtotalintracranialvol", "icv", "intracranialvol", "tiv")
+    ICV = ("etiv", "estimatedtotalintracranialvol", "icv", "intracranialvol", "tiv", "intracranialvolume")
     VERSION = ("freesurferversion",)
+    #: Marks a column that has a role's usual name, but which the user said does not have that role.
+    NONE = ()
 
 
 def plain_name(name: str) -> str:
@@ -36,7 +41,7 @@ def find(table: Table, role: Role) -> Variable | None:
     """The column with this role: a marked one first, then one with a usual name."""
     columns = (*table.domain.metas, *table.domain.attributes)
     marked = [column for column in columns if column.attributes.get("role") == role.name.lower()]
-    by_name = {plain_name(column.name): column for column in reversed(columns)}
+    by_name = {plain_name(column.name): column for column in reversed(columns) if "role" not in column.attributes}
     return next(iter(marked + [by_name[name] for name in role.value if name in by_name]), None)
 
 

@@ -1,0 +1,120 @@
+"""A column of a user's table: its cells as text, and as numbers however they were typed."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+_MISSING_WORDS = "NA N/A N.A. NaN NULL <NA> missing - -- — – . ? #N/A #NA #NV #DIV/0! #VALUE! #REF! #NUM! #NULL! #NAME?"
+MISSING = frozenset(
+    spelling for word in _MISSING_WORDS.split() for spelling in (word, word.lower(), word.upper(), word.capitalize())
+)
+
+_GAPS = str.maketrans({"−": "-", **dict.fromkeys(" \u00a0\u202f\u2009'’", "_")})
+_NUMBER = {
+    mark: re.compile(
+        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group}_]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
+    )
+    for mark, group in (".,", ",.")
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    #: The cells, with "" where one is missing.
+    texts: np.ndarray
+    #: The cells as numbers, with NaN where one is missing or is no number.
+    numbers: np.ndarray
+    #: Why the numbers cannot be trusted, if they can be read in two ways.
+    doubt: str = ""
+
+    @property
+    def filled(self) -> np.ndarray:
+        return self.texts != ""
+
+    @property
+    def unreadable(self) -> np.ndarray:
+        """Which cells hold something other than a number."""
+        return self.filled & np.isnan(self.numbers)
+
+    @property
+    def is_numeric(self) -> bool:
+        """Numbers, but for a few remarks such as "refused"."""
+        filled = self.filled.sum()
+        return bool(filled) and self.unreadable.sum() <= filled / 5
+
+    def labels(self) -> np.ndarray:
+        """The cells as names of classes, so that 1, 1.0 and 1,0 are one."""
+        return np.array(
+            [
+                " ".join(text.split()) if np.isnan(number) else f"{number:.15g}"
+                for text, number in zip(self.texts, self.numbers, strict=True)
+            ],
+            object,
+        )
+
+    def take(self, rows: np.ndarray) -> "Column":
+        """These rows, where -1 is an empty one."""
+        return Column(self.name, np.append(self.texts, "")[rows], np.append(self.numbers, np.nan)[rows], self.doubt)
+
+
+def read_columns(names: Sequence[str], cells: np.ndarray, usual_mark: str = "") -> list[Column]:
+    """Columns from a matrix of text.
+
+    In 1,234 and 1.234 the mark is decimal or sets off thousands. The rest of the column settles that, then the rest of
+    the table, then `usual_mark`, the decimal mark that goes with the file's format.
+    """
+    marks = [_decimal_marks(texts) for texts in cells.T]
+    of_table = set().union(*(found for found in marks if found)) or set(usual_mark)
+    columns = []
+    for name, texts, found in zip(names, cells.T, marks, strict=True):
+        possible, doubt = {"."} if found is None else found or of_table, ""
+        if len(possible) != 1:
+            two_ways = [text for text in texts if _is_number(text, ".") and _is_number(text, ",")]
+            cell = next((text for text in two_ways if "," in text or (possible and "." in text)), None)
+            if cell is not None:
+                doubt = (
+                    f"{cell} in column {name} could have a decimal mark or a mark for thousands. "
+                    "Save the table with one decimal mark and no marks for thousands, or as .xlsx."
+                )
+        columns.append(Column(name, texts, _numbers(texts, "".join(sorted(possible, reverse=True)) or "."), doubt))
+    return columns
+
+
+def _is_number(text: str, mark: str) -> bool:
+    return bool(_NUMBER[mark].fullmatch(text.translate(_GAPS)))
+
+
+def _decimal_marks(texts: np.ndarray) -> set[str] | None:
+    """The decimal marks that some cell proves. None if no cell has a mark."""
+    joined = "".join(texts)
+    present = [mark for mark in ".," if mark in joined]
+    if not present:
+        return None
+    return {
+        mark
+        for mark, other in (".,", ",.")
+        if mark in present
+        and any(mark in text and _is_number(text, mark) and not _is_number(text, other) for text in texts)
+    }
+
+
+def _numbers(texts: np.ndarray, marks: str) -> np.ndarray:
+    if marks == "." and "_" not in "".join(texts):
+        try:
+            numbers = np.where(texts == "", "nan", texts).astype(float)
+            return np.where(np.isfinite(numbers), numbers, np.nan)
+        except ValueError:
+            pass
+    known = {text: _number(text, marks) for text in set(texts)}
+    return np.array([known[text] for text in texts], float)
+
+
+def _number(text: str, marks: str) -> float:
+    for mark in marks:
+        if _is_number(text, mark):
+            number = float(re.sub(rf"[^-+\deE{mark}]", "", text.translate(_GAPS)).replace(",", "."))
+            return number if np.isfinite(number) else np.nan
+    return np.nan
