@@ -31,6 +31,8 @@ setup(
         "numpy>=1.26,<2.4",
         "scipy>=1.11",
         "pandas",
+        "bottleneck",
+        "joblib",
         "scikit-learn>=1.6,<1.10",
         "numba>=0.60",
         "threadpoolctl",

@@ -8,6 +8,18 @@ from typing import Any
 
 _HOMES = {
     "DementiaError": "errors",
+    "Pipeline": "pipeline.preprocess",
+    "ICVNormalize": "methods.icv_normalize",
+    "CorrelationFilter": "methods.correlation_filter",
+    "RFFilter": "methods.rf_filter",
+    "SVMRFE": "methods.svm_rfe",
+    "SVM": "learners.supervised",
+    "OVOVote": "learners.supervised",
+    "evaluate": "evaluation.result",
+    "permutation_test": "evaluation.permutation",
+    "sweep": "evaluation.sweep",
+    "report": "evaluation.report",
+    "cluster": "scheduler",
 }
 
 __all__ = list(_HOMES)

@@ -1,0 +1,1 @@
+"""The grid of cells: folds, metrics, intervals, tests and reports."""

@@ -1,0 +1,124 @@
+"""Fills the table's cells: a task for each row, pair and fold, the cheap rows first."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from orangecontrib.dementia.errors import DementiaError
+from orangecontrib.dementia.evaluation import intervals, metrics
+from orangecontrib.dementia.evaluation.design import Split
+from orangecontrib.dementia.evaluation.intervals import Estimate
+from orangecontrib.dementia.evaluation.metrics import Measure
+from orangecontrib.dementia.evaluation.outcome import Outcome
+from orangecontrib.dementia.evaluation.study import Problem, Study
+from orangecontrib.dementia.jobs import parallel, progress
+from orangecontrib.dementia.learners.recipe import Answer, Pair, Recipe
+from orangecontrib.dementia.pipeline.sample import Sample
+
+
+class Place(NamedTuple):
+    """Where a cell is."""
+
+    row: int
+    problem: str
+    on_test: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    place: Place
+    #: Why it has no numbers.
+    error: DementiaError | None = None
+    outcome: Outcome | None = None
+    #: For each metric, its measure on each repeat.
+    measures: dict[str, list[Measure | None]] = field(default_factory=dict)
+    estimates: dict[str, Estimate] = field(default_factory=dict)
+    #: For each split, the answers of the problem's pairs.
+    answers: Sequence[Sequence[Answer]] = ()
+    n: int = 0
+    n_features: float = np.nan
+    majority: float = np.nan
+
+    @property
+    def inflation(self) -> float:
+        return _inflation(self.place.on_test)
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """One fit and its predictions. It holds arrays only, and runs alike in a thread or on a cluster."""
+
+    recipe: Recipe
+    sample: Sample
+    extra: Sample | None
+    #: Where the split's test rows are: `sample` again, or Test Data.
+    source: Sample
+    split: Split
+    pair: Pair
+
+    def run(self) -> Answer | DementiaError:
+        training = self.sample.rows(self.split.train).hiding(self.split.hidden).joined(self.extra)
+        new = self.source.rows(self.split.test).blind(self.split.calibrating)
+        try:
+            return self.recipe.answer(training, new, self.pair)
+        except DementiaError as error:
+            return error
+
+
+def cells(study: Study) -> Iterator[Cell]:
+    """Every cell, as it finishes."""
+    problems, tasks, owners = study.problems, [], []
+    pairs = problems[-1].pairs()
+    for number in sorted(range(len(study.rows)), key=lambda number: study.rows[number].setup.recipe.cost):
+        row, sources = study.rows[number], {False: study.rows[number].sample}
+        if isinstance(test := study.test_samples.get(number), DementiaError):
+            yield from (Cell(Place(number, problem.name, True), test) for problem in problems)
+        elif test is not None:
+            sources[True] = test
+        for pair in pairs:
+            for on_test, source in sources.items():
+                for position, split in enumerate(study.scored(on_test).splits):
+                    tasks.append(Task(row.setup.recipe, row.sample, row.setup.extra, source, split, pair))
+                    owners.append((number, on_test, pair, position))
+
+    answers: dict[tuple[int, bool, Pair], dict[int, Answer | DementiaError]] = defaultdict(dict)
+    total, spent = sum(task.recipe.cost for task in tasks), 0.0
+    for done, answer in parallel(Task.run, tasks):
+        number, on_test, pair, position = owners[done]
+        answers[number, on_test, pair][position] = answer
+        progress((spent := spent + tasks[done].recipe.cost) / total)
+        splits = range(len(study.scored(on_test).splits))
+        for problem in problems:
+            parts = [answers[number, on_test, each] for each in problem.pairs()]
+            if pair in problem.pairs() and all(len(part) == len(splits) for part in parts):
+                by_split = [[part[position] for part in parts] for position in splits]
+                yield make_cell(study, Place(number, problem.name, on_test), problem, by_split)
+
+
+def make_cell(study: Study, place: Place, problem: Problem, by_split: list[list[Answer | DementiaError]]) -> Cell:
+    if errors := [each for split in by_split for each in split if isinstance(each, DementiaError)]:
+        source = "Test Data: " if place.on_test else ""
+        return Cell(place, DementiaError(f"{source}{errors[0]}"))
+    answers = [[each for each in split if isinstance(each, Answer)] for split in by_split]
+    scored, weighted = study.scored(place.on_test), study.rows[place.row].setup.recipe.weighted
+    log_odds = [np.concatenate([answer.log_odds for answer in pair]) for pair in zip(*answers, strict=True)]
+    outcome = Outcome.of(scored, scored.splits, problem, log_odds, weighted)
+    repeats = [metrics.measures(each, scored) for each in outcome.by_repeat()]
+    measures = {name: [each[name] for each in repeats] for name in metrics.TITLES}
+    return Cell(
+        place,
+        outcome=outcome,
+        measures=measures,
+        estimates={name: intervals.estimate(each, _inflation(place.on_test)) for name, each in measures.items()},
+        answers=answers,
+        n=len(set(outcome.rows)),
+        n_features=float(np.mean([len(set().union(*(each.features for each in split))) for split in answers])),
+        majority=metrics.majority(outcome),
+    )
+
+
+def _inflation(on_test: bool) -> float:
+    return intervals.TEST_DATA if on_test else intervals.CROSS_VALIDATION

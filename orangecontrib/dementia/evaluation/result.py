@@ -1,0 +1,176 @@
+"""`evaluate`, and its result."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from Orange.base import Learner
+from Orange.data import Table
+
+from orangecontrib.dementia.errors import DementiaError, counted
+from orangecontrib.dementia.evaluation import grid, intervals, rows, second_cohort
+from orangecontrib.dementia.evaluation.design import Design
+from orangecontrib.dementia.evaluation.grid import Cell, Place
+from orangecontrib.dementia.evaluation.intervals import Estimate
+from orangecontrib.dementia.evaluation.metrics import TITLES
+from orangecontrib.dementia.evaluation.study import ALL, Study, plan
+from orangecontrib.dementia.methods.protocol import require_number
+from orangecontrib.dementia.pipeline.preprocess import Pipeline
+from orangecontrib.dementia.scheduler import cluster
+
+PREDICTIVE = {"ppv": "PPV", "npv": "NPV"}
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    study: Study
+    cells: dict[Place, Cell] = field(default_factory=dict)
+    #: Of the positive class, for predictive values.
+    prevalence: float | None = None
+
+    @property
+    def warnings(self) -> list[str]:
+        """What was left out, by name, and what else the reader of the table should know."""
+        return self.study.cautions + self.study.notes
+
+    def errors(self) -> list[DementiaError]:
+        found = (cell.error for _, cell in sorted(self.cells.items()) if cell.error)
+        return list({str(error): error for error in found}.values())
+
+    def estimates(self, place: Place) -> dict[str, Estimate]:
+        """Every metric of a cell. It is empty if the cell has no numbers, or none yet."""
+        cell = self.cells.get(place)
+        if cell is None or cell.error:
+            return {}
+        if self.prevalence is None or place.problem == ALL:
+            return cell.estimates
+        rates = cell.estimates["sensitivity"], cell.estimates["specificity"]
+        return cell.estimates | dict(zip(PREDICTIVE, intervals.predictive_values(*rates, self.prevalence), strict=True))
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A line for each row and problem. The columns for Test Data start with `test_`."""
+        lines = []
+        for number, row in enumerate(self.study.rows):
+            for problem in self.study.problems:
+                line = {"pipeline": row.pipeline, "learner": row.learner.name, "problem": problem.name}
+                line |= self._numbers(Place(number, problem.name))
+                if self.study.test is not None:
+                    line |= {f"test_{k}": v for k, v in self._numbers(Place(number, problem.name, True)).items()}
+                lines.append(line | ({"data": "simulated"} if self.study.simulated else {}))
+        return pd.DataFrame(lines)
+
+    def _numbers(self, place: Place) -> dict:
+        cell, found = self.cells.get(place, Cell(place)), self.estimates(place)
+        estimates = {name: found.get(name, Estimate()) for name in [*TITLES, *(PREDICTIVE if self.prevalence else ())]}
+        numbers = {"n": cell.n, "n_features": cell.n_features} | {name: each.value for name, each in estimates.items()}
+        ends = {f"{name}_{end}": getattr(each, end) for name, each in estimates.items() for end in ("low", "high")}
+        return numbers | {"majority": cell.majority} | ends
+
+    def cell(self, row: int = 0, problem: str | None = None, test: bool = False) -> Cell:
+        """`row` counts from 0. Without a `problem`: the only pair, or all classes."""
+        cell = self.cells.get(Place(row, self.study.problem(problem).name, test))
+        if cell is None:
+            raise DementiaError(f"Row {row} has no score{' on Test Data' if test else ''}.")
+        if cell.error:
+            raise cell.error
+        return cell
+
+    def compare(
+        self, first: int, second: int, problem: str | None = None, metric: str = "auc", test: bool = False
+    ) -> Estimate:
+        """Row `first` minus row `second`, paired by person, with its 95% interval."""
+        require_metric(metric)
+        one, other = (self.cell(row, problem, test) for row in (first, second))
+        return intervals.difference(one.measures[metric], other.measures[metric], one.inflation)
+
+    def verdict(self, problem: str | None = None, metric: str = "auc", test: bool = False) -> str:
+        """Whether the best row is clearly better than the rest. It is empty with fewer than two rows."""
+        name = self.study.problem(problem).name
+        values = {
+            number: value
+            for number, row in enumerate(self.study.rows)
+            if not row.reference
+            and not np.isnan(value := self.estimates(Place(number, name, test)).get(metric, Estimate()).value)
+        }
+        if len(values) < 2:
+            return ""
+        best = max(values, key=values.__getitem__)
+        close = sum(not self.compare(best, other, name, metric, test).low > 0 for other in values if other != best)
+        others = "the other row" if len(values) == 2 else f"{close or 'all'} of the {len(values) - 1} other rows"
+        return (
+            f"{'All classes' if name == ALL else name}{' on Test Data' if test else ''}: row {best + 1} has the "
+            f"highest {metric_title(metric)}, {'but is not' if close else 'and is'} clearly better than {others}. "
+            f"The best of {counted(len(values), 'row')} is optimistic: report them all, or let OVO Vote choose."
+        )
+
+
+def metric_title(metric: str) -> str:
+    """The metric's name inside a sentence."""
+    return TITLES[metric].lower().replace("auc", "AUC")
+
+
+def require_metric(metric: str) -> None:
+    if metric not in TITLES:
+        raise DementiaError(f"There is no metric {metric!r}. Choose from {', '.join(TITLES)}.")
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """What is wired into an Accuracy Table, and its settings."""
+
+    cohort: Table | None
+    pipelines: Sequence[Pipeline | Table]
+    learners: Sequence[Learner]
+    design: Design
+    test: Table | None = None
+    shared_features: bool = False
+    confounds: bool = False
+
+    def study(self) -> Study:
+        entries = rows.entries(self.cohort, self.pipelines, self.learners)
+        if self.test is not None and self.shared_features:
+            entries = [second_cohort.on_shared_features(entry, self.test) for entry in entries]
+        study = plan(entries, self.design, self.confounds)
+        return study if self.test is None else second_cohort.with_test(study, self.test)
+
+    def stream(self) -> Iterator[Study | Cell]:
+        """The study, and then its cells as they finish."""
+        yield (study := self.study())
+        yield from grid.cells(study)
+
+
+def evaluate(
+    cohort: Table,
+    pipelines: Sequence[Pipeline | Table] | None = None,
+    learners: Sequence[Learner] | None = None,
+    folds: int = 10,
+    seed: int = 0,
+    test: Table | None = None,
+    *,
+    labelled: float = 1.0,
+    transductive: bool = False,
+    repeats: int = 1,
+    by_site: bool = False,
+    confounds: bool = False,
+    prevalence: float | None = None,
+    shared_features: bool = False,
+    scheduler: str | None = None,
+) -> Result:
+    """Cross-validate each pipeline with each learner, refitting every step in every fold, and score `test` too."""
+    for name, table in (("cohort", cohort), ("test", cohort if test is None else test)):
+        if not isinstance(table, Table):
+            raise DementiaError(f"`{name}` must be an Orange Table, as read_freesurfer and extract_pet return.")
+    if prevalence is not None:
+        require_number("The prevalence", prevalence, 0.0001, 0.9999)
+    design = Design(folds, repeats, seed, labelled, transductive, by_site)
+    study = Request(cohort, pipelines or (), learners or (), design, test, shared_features, confounds).study()
+    result = Result(study, prevalence=prevalence)
+    with cluster(scheduler) if scheduler else nullcontext():
+        for cell in grid.cells(study):
+            if cell.error:
+                raise cell.error
+            result.cells[cell.place] = cell
+    return result

@@ -1,0 +1,119 @@
+"""Test Data: a second cohort, which is only ever scored."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from Orange.data import Domain, Table
+
+from orangecontrib.dementia.cohort import roles
+from orangecontrib.dementia.cohort.roles import Role
+from orangecontrib.dementia.errors import DementiaError, counted, listing
+from orangecontrib.dementia.evaluation.rows import Entry
+from orangecontrib.dementia.evaluation.study import Scored, Study, all_columns, gather, shared_rows
+from orangecontrib.dementia.methods.protocol import UNLABELLED
+from orangecontrib.dementia.pipeline import columns
+from orangecontrib.dementia.pipeline.intake import Intake, LacksFeatures, Reading, left_out
+from orangecontrib.dementia.pipeline.overlap import in_both
+from orangecontrib.dementia.pipeline.sample import Sample
+from orangecontrib.dementia.pipeline.sites import site_columns
+
+
+def on_shared_features(entry: Entry, test: Table) -> Entry:
+    """The entry without the features that Test Data lacks."""
+    try:
+        Intake.learn(entry.table, [])[0].read(test)
+    except LacksFeatures as error:
+        domain, lacked = entry.table.domain, set(error.names)
+        shared = [each for each in domain.attributes if lacked.isdisjoint(columns.feature_names(each))]
+        if shared:
+            label = f"{entry.label} ({counted(len(shared), 'shared feature')})"
+            return Entry(label, entry.learner, entry.table.transform(Domain(shared, domain.class_vars, domain.metas)))
+    except DementiaError:
+        pass  # Planning meets it again, and reports it.
+    return entry
+
+
+def with_test(study: Study, test: Table) -> Study:
+    """A row that cannot be scored on `test` holds the reason, and is still cross-validated."""
+    samples: dict[int, Sample | DementiaError] = {}
+    readings: dict[int, Reading] = {}
+    for place, row in enumerate(study.rows):
+        if not row.reference:
+            try:
+                _require_diagnoses(test, study.classes)
+                reading = row.setup.intake.read(test)
+                _refuse_overlap(test, in_both(test, reading.sample, study.cohort.table, row.sample))
+                readings[place] = reading
+            except DementiaError as error:
+                error.args = (f"Test Data: {error}",)
+                samples[place] = error
+    unusable = gather([reading.unusable for reading in readings.values()])
+    cautions = [f"Test Data: {left_out(test, rows, reason)}" for reason, rows in unusable.items() if rows.any()]
+    if readings and (others := _other_diagnoses(test, study.classes)):
+        cautions.append(f"Test Data: scans with the diagnosis {listing(others)} are not scored, as training has none.")
+    unusable["no diagnosis that training has"] = columns.labels(test, study.classes) == UNLABELLED
+    scored = Scored.of(test, study.classes, unusable)
+    usable = np.flatnonzero(~np.any([*unusable.values()], axis=0))
+    if not len(usable):
+        samples |= dict.fromkeys(readings, DementiaError(f"No scan is left to score. {' '.join(cautions)}"))
+    if not (readings and len(usable)):
+        return replace(study, test=scored, test_samples=samples)
+
+    ready = {place: shared_rows(each.sample, usable, scored, study.classes) for place, each in readings.items()}
+    rows = [study.rows[place] for place in ready]
+    split = study.design.final_split(study.cohort.y, study.cohort.persons, np.arange(len(usable))).setting_aside(
+        all_columns([row.sample for row in rows]),
+        all_columns([*ready.values()]),
+        site_columns([step for row in rows for step in row.setup.recipe.steps]),
+    )
+    notes = []
+    if aside := int(split.calibrating.sum()):
+        notes.append(f"Test Data: {counted(aside, 'control')} aligned the new site, and no row scores them.")
+    if gaps := max(int(np.isnan(sample.X).sum()) for sample in ready.values()):
+        notes.append(f"Test Data: {counted(gaps, 'missing value')} took the training median.")
+    return replace(
+        study,
+        test=replace(scored, splits=[split]),
+        test_samples=samples | ready,
+        cautions=study.cautions + cautions + _version_cautions(study.cohort.table, test),
+        notes=study.notes + notes,
+    )
+
+
+def _other_diagnoses(test: Table, classes: Sequence[str]) -> list[str]:
+    names = columns.class_names(test)
+    present = columns.labels(test, names)[columns.labels(test, classes) == UNLABELLED]
+    return [names[label] for label in np.unique(present) if label != UNLABELLED]
+
+
+def _require_diagnoses(test: Table, classes: Sequence[str]) -> None:
+    columns.refuse_preview(test)
+    if not (names := columns.class_names(test)):
+        raise DementiaError("No scan has a diagnosis to score. To predict new patients, use the Predictions widget.")
+    if (columns.labels(test, classes) == UNLABELLED).all():
+        raise DementiaError(
+            f"Its diagnoses ({listing(names)}) match none of training's ({listing(classes)}). Rename them in the reader."
+        )
+
+
+def _refuse_overlap(test: Table, both: np.ndarray) -> None:
+    if both.any():
+        people = list(dict.fromkeys(roles.persons(test)[both]))
+        raise DementiaError(
+            f"{counted(len(people), 'person is', 'people are')} also in the training cohort: {listing(people)}. "
+            "Leave them out of one of the two."
+        )
+
+
+def _version_cautions(training: Table, test: Table) -> list[str]:
+    old, new = (
+        set() if (variable := roles.find(table, Role.VERSION)) is None else set(roles.texts(table, variable)) - {""}
+        for table in (training, test)
+    )
+    if not (old and new - old):
+        return []
+    return [
+        f"Test Data comes from FreeSurfer {listing(sorted(new))} and training from {listing(sorted(old))}. "
+        "The version shifts the numbers."
+    ]

@@ -1,0 +1,131 @@
+"""The adapter from a classifier to an Orange `Learner`."""
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any, Self
+
+import numpy as np
+from Orange.base import Learner
+from Orange.data import Table
+
+from orangecontrib.dementia.cohort.provenance import is_simulated
+from orangecontrib.dementia.errors import DementiaError
+from orangecontrib.dementia.jobs import one_blas_thread
+from orangecontrib.dementia.learners.model import DiagnosticModel
+from orangecontrib.dementia.learners.recipe import Pair, Recipe
+from orangecontrib.dementia.methods.protocol import UNLABELLED, Classifier
+from orangecontrib.dementia.pipeline import cohorts, columns
+from orangecontrib.dementia.pipeline.chain import Keyed, Route
+from orangecontrib.dementia.pipeline.intake import Intake, Reading
+from orangecontrib.dementia.pipeline.overlap import in_both
+from orangecontrib.dementia.pipeline.preprocess import Pipeline
+from orangecontrib.dementia.pipeline.sample import Sample
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """A learner and a table, ready for fits on any of its rows."""
+
+    intake: Intake
+    reading: Reading
+    recipe: Recipe
+    #: Further scans without a diagnosis, which join every training set.
+    extra: Sample | None
+
+    def everyone(self) -> Sample:
+        return self.reading.sample.rows(np.flatnonzero(self.reading.usable)).joined(self.extra)
+
+    def pairs(self) -> list[Pair]:
+        return list(combinations(range(len(self.intake.classes)), 2))
+
+
+class DiagnosticLearner(Learner):
+    """A classifier with the pipelines that reach it. Of several, each pair of classes takes its best.
+
+    `unlabelled` holds further scans to learn from, which Orange's Test and Score would drop from the cohort.
+    """
+
+    def __init__(
+        self,
+        classifier: Classifier,
+        pipelines: Sequence[Pipeline | Table] = (),
+        weighted: bool = False,
+        unlabelled: Table | None = None,
+    ) -> None:
+        super().__init__()
+        self.classifier = classifier
+        self.weighted = weighted
+        self.unlabelled = unlabelled
+        self.name = classifier.label()
+        self._take(pipelines)
+
+    def _take(self, pipelines: Sequence[Pipeline | Table]) -> None:
+        self.pipelines = tuple(map(Pipeline.of, pipelines)) or (Pipeline(),)
+        offered = [None if each.cohort is None else each.cohort.domain.attributes for each in self.pipelines]
+        #: For each pipeline, the names of its own features where they differ (MRI against PET). Copies keep these.
+        self.features = tuple(
+            {name for variable in own for name in columns.feature_names(variable)}
+            if own is not None and any(other not in (None, own) for other in offered)
+            else None
+            for own in offered
+        )
+
+    def after(self, *pipelines: Pipeline | Table) -> Self:
+        """The same learner, behind these pipelines in place of its own."""
+        learner = copy(self)
+        learner._take(pipelines)
+        return learner
+
+    @property
+    def has_steps(self) -> bool:
+        return len(self.pipelines) > 1 or bool(self.pipelines[0].steps)
+
+    def cohort(self) -> Table | None:
+        """The table that reached it on the canvas."""
+        tables = [pipeline.cohort for pipeline in self.pipelines if pipeline.cohort is not None]
+        return cohorts.merged(tables) if tables else None
+
+    def pipeline_label(self) -> str:
+        labels = [pipeline.label() for pipeline in self.pipelines]
+        return labels[0] if len(labels) == 1 else f"Best of {len(labels)}: {' | '.join(labels)}"
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.pipeline_label()} + {self.name}>"
+
+    def setup(self, data: Table) -> Setup:
+        columns.require_classes(data)
+        steps = [pipeline.steps for pipeline in self.pipelines]
+        intake, reading = Intake.learn(data, steps)
+        routes = [Route(each, _places(reading.sample, own)) for each, own in zip(steps, self.features, strict=True)]
+        recipe = Recipe(tuple(routes), Keyed.of(self.classifier), self.weighted)
+        return Setup(intake, reading, recipe, self._extra(data, intake, reading))
+
+    def _extra(self, data: Table, intake: Intake, reading: Reading) -> Sample | None:
+        """Scans with a diagnosis are not taken from `unlabelled`: they might be the ones that are being scored."""
+        if self.unlabelled is None:
+            return None
+        table = self.unlabelled
+        extra = intake.read(table)
+        free = extra.usable & (columns.labels(table, columns.class_names(table)) == UNLABELLED)
+        return extra.sample.rows(np.flatnonzero(free & ~in_both(table, extra.sample, data, reading.sample)))
+
+    def __call__(self, data: Table, progress_callback: Callable[..., Any] | None = None) -> DiagnosticModel:
+        return self.train(data, self.setup(data))
+
+    def train(self, data: Table, setup: Setup) -> DiagnosticModel:
+        everyone = setup.everyone()
+        with one_blas_thread():
+            pairs = [setup.recipe.fit(everyone, pair) for pair in setup.pairs()]
+        name = self.name + (" (simulated)" if is_simulated(data) else "")
+        return DiagnosticModel(name, data.domain.class_var, setup.intake, pairs, self.weighted)
+
+
+def _places(sample: Sample, names: set[str] | None) -> np.ndarray | None:
+    if names is None:
+        return None
+    places = np.flatnonzero([name in names for name in sample.features])
+    if not len(places):
+        raise DementiaError("The data holds none of the features of one of the learner's pipelines.")
+    return places

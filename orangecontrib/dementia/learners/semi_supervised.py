@@ -1,0 +1,54 @@
+"""The PET paper's learners, which also learn from scans that have no diagnosis."""
+
+from Orange.data import Table
+
+from orangecontrib.dementia.errors import DementiaError
+from orangecontrib.dementia.learners.base import DiagnosticLearner, Setup
+from orangecontrib.dementia.learners.model import DiagnosticModel
+from orangecontrib.dementia.methods.clusters import Clusterer
+from orangecontrib.dementia.methods.laplacian_svm import LaplacianSVC
+from orangecontrib.dementia.methods.robust_svm import RobustSVC
+from orangecontrib.dementia.pipeline.preprocess import Pipeline
+
+
+class RobustSVM(DiagnosticLearner):
+    """`clusters` is `IncompleteRF()`, the default, or `KNNClusters()`. With `C=None`, the cost suits the clusters."""
+
+    def __init__(
+        self,
+        clusters: Clusterer | None = None,
+        C: float | None = None,
+        pipeline: Pipeline | None = None,
+        unlabelled: Table | None = None,
+    ) -> None:
+        if not isinstance(clusters, Clusterer | None):
+            raise DementiaError(f"{clusters!r} does not make clusters. Use IncompleteRF() or KNNClusters().")
+        super().__init__(RobustSVC(clusters, C), [] if pipeline is None else [pipeline], unlabelled=unlabelled)
+
+    def train(self, data: Table, setup: Setup) -> DiagnosticModel:
+        """A fold with w = 0 scores chance, which is the truth. A model with w = 0 would give everyone one answer."""
+        model = super().train(data, setup)
+        for fitted in model.pairs:
+            weights = fitted.classifier.weights()
+            if weights is not None and not weights.any():
+                first, second = (setup.intake.classes[place] for place in fitted.pair)
+                raise DementiaError(
+                    f"Robust SVM found no boundary between {first} and {second}: their clusters overlap too much, "
+                    "so there is no model. The Accuracy Table scores such a fit as chance."
+                )
+        return model
+
+
+class LaplacianSVM(DiagnosticLearner):
+    """`smoothness` weighs how little the answer may vary between a scan and its `neighbours`."""
+
+    def __init__(
+        self,
+        C: float = 4.0,
+        neighbours: int = 6,
+        smoothness: float = 1.0,
+        pipeline: Pipeline | None = None,
+        unlabelled: Table | None = None,
+    ) -> None:
+        classifier = LaplacianSVC(C, neighbours, smoothness)
+        super().__init__(classifier, [] if pipeline is None else [pipeline], unlabelled=unlabelled)

@@ -1,0 +1,33 @@
+"""The MRI paper's learners."""
+
+from collections.abc import Sequence
+
+from Orange.base import Learner
+from Orange.data import Table
+
+from orangecontrib.dementia.learners.base import DiagnosticLearner
+from orangecontrib.dementia.learners.foreign import adopt
+from orangecontrib.dementia.methods.svm import DiagnosticSVC
+from orangecontrib.dementia.pipeline.preprocess import Pipeline
+
+
+class SVM(DiagnosticLearner):
+    """The paper's SVM. `kernel` is "rbf" or "linear"; with `C=None`, inner folds choose it."""
+
+    def __init__(self, kernel: str = "rbf", C: float | None = None, pipeline: Pipeline | None = None) -> None:
+        super().__init__(DiagnosticSVC(kernel, C), [] if pipeline is None else [pipeline])
+
+
+class OVOVote(DiagnosticLearner):
+    """For each pair of classes, the pipeline that does best inside the training data; then the pairs vote.
+
+    Steps that `learner` has of its own are one more candidate.
+    """
+
+    def __init__(
+        self, pipelines: Sequence[Pipeline | Table] = (), learner: Learner | None = None, weighted: bool = False
+    ) -> None:
+        inner = SVM() if learner is None else adopt(learner)
+        own = inner.pipelines if inner.has_steps or not pipelines else ()
+        super().__init__(inner.classifier, [*pipelines, *own], weighted, inner.unlabelled)
+        self.name = f"OVO {'weighted vote' if weighted else 'Vote'} ({inner.name})"

@@ -1,0 +1,208 @@
+"""What a fit reads from a table. New tables are held to it: Orange would fill what they lack, and predict at chance."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from Orange.data import Domain, Table, Variable
+
+from orangecontrib.dementia.cohort import roles
+from orangecontrib.dementia.cohort.features import ICV_ADJUSTED, describe
+from orangecontrib.dementia.errors import DementiaError, counted, listing
+from orangecontrib.dementia.methods.icv_normalize import ICVNormalize
+from orangecontrib.dementia.methods.protocol import Context, Step
+from orangecontrib.dementia.pipeline import columns
+from orangecontrib.dementia.pipeline.sample import Sample
+from orangecontrib.dementia.pipeline.scale import require_same_scale, typical_range
+
+MOST_SCANS = MOST_FEATURES = 10_000
+#: A feature that more of the scans lack is left out, and then a scan that lacks more of the rest.
+MOST_MISSING = 0.2
+
+
+class LacksFeatures(DementiaError):
+    """A new table lacks features that training had."""
+
+    names: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A table as a sample, with all of its rows, and what must be left out."""
+
+    sample: Sample
+    #: For each reason, which rows cannot be used.
+    unusable: dict[str, np.ndarray]
+    sparse_features: tuple[str, ...] = ()
+
+    @property
+    def usable(self) -> np.ndarray:
+        return ~np.any([np.zeros(len(self.sample.y), bool), *self.unusable.values()], axis=0)
+
+    def cautions(self, table: Table) -> list[str]:
+        """What was left out, by name."""
+        lines = [left_out(table, rows, reason) for reason, rows in self.unusable.items() if rows.any()]
+        return sparse_caution(self.sparse_features) + lines
+
+
+def sparse_caution(names: Sequence[str]) -> list[str]:
+    count = counted(len(names), "feature")
+    return [f"Left out {count} that over a fifth of the scans lack: {listing(names)}."] if names else []
+
+
+def left_out(table: Table, rows: np.ndarray, reason: str) -> str:
+    return f"Left out {counted(rows.sum(), 'scan')} with {reason}: {listing(roles.subjects(table)[rows])}."
+
+
+@dataclass(frozen=True, eq=False)
+class Intake:
+    """Saved models hold one, so its fields are a format."""
+
+    variables: tuple[Variable, ...]
+    classes: tuple[str, ...]
+    #: The other columns that steps read, each with whether it holds categories.
+    others: tuple[tuple[str, bool], ...]
+    #: `typical_range` of the features, and then of the other columns that hold numbers.
+    ranges: np.ndarray
+
+    @classmethod
+    def learn(cls, table: Table, routes: Sequence[Sequence[Step]]) -> tuple[Self, Reading]:
+        """Read a training table for these lists of steps."""
+        _require_size(table)
+        variables, lacked = _complete_enough(table)
+        for steps in routes:
+            _refuse_normalising_twice(variables, steps)
+        steps = [step for route in routes for step in route]
+        sites = {step.site_column() for step in steps}
+        others = tuple(
+            (name, columns.other_column(table, name, name in sites).dtype == object)
+            for name in columns.needed_columns(steps)
+        )
+        intake = cls(variables, columns.class_names(table), others, np.empty(0))
+        reading = replace(intake._read(table, variables), sparse_features=lacked)
+        if not reading.usable.any():
+            raise DementiaError(f"No scan can be used. {' '.join(reading.cautions(table))}")
+        return replace(intake, ranges=typical_range(intake._numbers(reading)[0])), reading
+
+    def read(self, table: Table) -> Reading:
+        """Read new rows, or say why this fit cannot apply to them."""
+        table, found = self._find(table)
+        reading = self._read(table, found)
+        if not len(table):
+            return reading
+        gaps = np.isnan(reading.sample.X).sum(axis=0)
+        empty = (gaps == len(table)) | ((gaps > MOST_MISSING * 2 * len(table)) & (gaps >= 10))
+        if (empty := empty & self._varied()).any():
+            raise _lacks(reading.sample.features[empty])
+        if reading.usable.any():
+            numbers, names, measures = self._numbers(reading)
+            require_same_scale(numbers, self.ranges, names, measures)
+        return reading
+
+    def read_all(self, table: Table) -> Sample:
+        """Like `read`, where every row needs an answer."""
+        reading = self.read(table)
+        for reason, rows in reading.unusable.items():
+            if rows.any():
+                raise DementiaError(
+                    f"Cannot be applied to {counted(rows.sum(), 'scan')} with {reason}: "
+                    f"{listing(roles.subjects(table)[rows])}. Complete the data, or leave those out with Select Rows."
+                )
+        return reading.sample
+
+    def _varied(self) -> np.ndarray:
+        """Which features were not always 0, as FreeSurfer's unused labels are. New tables may lack those."""
+        return self.ranges[:, : sum(len(columns.feature_names(each)) for each in self.variables)].any(axis=0)
+
+    def _find(self, table: Table) -> tuple[Table, list[Variable]]:
+        """The table's own variable for each of ours."""
+        if derived := [each for each in self.variables if each.compute_value and each not in table.domain]:
+            names = {variable.name for variable in derived}
+            rest = [each for each in table.domain.attributes if each.name not in names]
+            metas = [each for each in table.domain.metas if each.name not in names]
+            table = table.transform(Domain(derived + rest, table.domain.class_vars, metas))
+        offered = {describe(each).name: each for each in (*table.domain.metas, *table.domain.attributes)}
+        offered |= {each.name: each for each in table.domain.attributes}
+        found = [offered.get(each.name, offered.get(describe(each).name)) for each in self.variables]
+        for ours, theirs in zip(self.variables, found, strict=True):
+            if theirs is not None:
+                _require_same_making(ours, theirs)
+        if absent := [ours for ours, theirs in zip(self.variables, found, strict=True) if theirs is None]:
+            blanks = [each.copy(compute_value=None) for each in absent]
+            table = table.transform(
+                Domain([*table.domain.attributes, *blanks], table.domain.class_vars, table.domain.metas)
+            )
+        return table, [theirs or table.domain[ours.name] for ours, theirs in zip(self.variables, found, strict=True)]
+
+    def _read(self, table: Table, found: Sequence[Variable]) -> Reading:
+        X, y = columns.feature_matrix(table, found, self.variables), columns.labels(table, self.classes)
+        named = [(name, each) for each in self.variables for name in columns.feature_names(each)]
+        others = {name: columns.other_column(table, name, as_text) for name, as_text in self.others}
+        for name, as_text in self.others:
+            if not as_text and others[name].dtype == object:
+                raise DementiaError(f"The column for {name} held numbers in training, but does not here.")
+        context = Context(
+            np.unique(roles.persons(table), return_inverse=True)[1],
+            columns.are_controls(y, self.classes),
+            np.array([describe(each).measure == "volume" for _, each in named]),
+            others,
+        )
+        unusable = {"over a fifth of the features missing": np.isnan(X).mean(axis=1) > MOST_MISSING}
+        unusable |= {f"no {columns.column_title(name)}": columns.is_missing(column) for name, column in others.items()}
+        return Reading(Sample.of(X, y, [name for name, _ in named], context), unusable)
+
+    def _numbers(self, reading: Reading) -> tuple[np.ndarray, list[str], list[str]]:
+        """The usable rows' numbers, with each column's name and measure."""
+        sample, names = reading.sample, [name for name, as_text in self.others if not as_text]
+        numbers = np.column_stack([sample.X, *(sample.context.columns[name] for name in names)])[reading.usable]
+        measures = [describe(each).measure for each in self.variables for _ in columns.feature_names(each)]
+        return numbers, [*sample.features, *names], measures + names
+
+
+def _require_size(table: Table) -> None:
+    if not len(table):
+        raise DementiaError("The table has no rows.")
+    if not table.domain.attributes:
+        raise DementiaError("The table has no features. Tick some in the reader, or in Select Columns.")
+    features = sum(len(columns.feature_names(variable)) for variable in table.domain.attributes)
+    if len(table) > MOST_SCANS or features > MOST_FEATURES:
+        raise DementiaError(
+            f"The table has {counted(len(table), 'scan')} and {counted(features, 'feature')}; "
+            f"the limits are {MOST_SCANS:,} and {MOST_FEATURES:,}."
+        )
+
+
+def _complete_enough(table: Table) -> tuple[tuple[Variable, ...], tuple[str, ...]]:
+    """The features to use, and the names of those that too many scans lack."""
+    X = table.X.toarray() if table.is_sparse() else table.X
+    lacked = dict(zip(table.domain.attributes, (~np.isfinite(X)).mean(axis=0) > MOST_MISSING, strict=True))
+    if all(lacked.values()):
+        raise DementiaError("Every feature is missing for over a fifth of the scans, so none can be used.")
+    return tuple(each for each in lacked if not lacked[each]), tuple(each.name for each in lacked if lacked[each])
+
+
+def _refuse_normalising_twice(variables: Sequence[Variable], steps: Sequence[Step]) -> None:
+    times = sum(isinstance(step, ICVNormalize) for step in steps)
+    if times > 1 or (times and any(describe(variable).unit == ICV_ADJUSTED for variable in variables)):
+        raise DementiaError("The volumes would be normalised by ICV twice. Keep one ICV Normalize on this path.")
+
+
+def _require_same_making(ours: Variable, theirs: Variable) -> None:
+    trained, new = describe(ours), describe(theirs)
+    if new.unit == ICV_ADJUSTED != trained.unit:
+        raise DementiaError(
+            "These volumes are already normalised by ICV, so they would be normalised twice or read as raw ones. "
+            "Wire the reader's Data here: a model applies its own steps."
+        )
+    if new.processing and trained.processing and new.processing != trained.processing:
+        raise DementiaError(
+            f"These features were made with other settings ({new.processing}) than in training "
+            f"({trained.processing}). Extract both cohorts with the same settings."
+        )
+
+
+def _lacks(names: Sequence[str] | np.ndarray) -> LacksFeatures:
+    error = LacksFeatures(f"The data lacks {counted(len(names), 'feature')} that training had: {listing(names)}.")
+    error.names = tuple(names)
+    return error
