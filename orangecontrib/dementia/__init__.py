@@ -8,6 +8,14 @@ from typing import Any
 
 _HOMES = {
     "DementiaError": "errors",
+    "ComBat": "methods.combat",
+    "RemoveCovariates": "methods.remove_covariates",
+    "IncompleteRF": "methods.incomplete_rf",
+    "KNNClusters": "methods.knn_clusters",
+    "RobustSVM": "learners.semi_supervised",
+    "LaplacianSVM": "learners.semi_supervised",
+    "cohort_summary": "evaluation.demographics",
+    "group_differences": "evaluation.demographics",
     "Pipeline": "pipeline.preprocess",
     "ICVNormalize": "methods.icv_normalize",
     "CorrelationFilter": "methods.correlation_filter",
