@@ -1,0 +1,214 @@
+"""Table I of a paper: who is in each diagnosis, and whether the groups differ."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from Orange.data import Table, Variable
+
+from orangecontrib.dementia.cohort import roles
+from orangecontrib.dementia.cohort.provenance import is_simulated
+from orangecontrib.dementia.cohort.roles import Role
+from orangecontrib.dementia.cohort.scores import Scores
+from orangecontrib.dementia.errors import DementiaError, counted, listing
+from orangecontrib.dementia.evaluation import group_tests
+from orangecontrib.dementia.evaluation.group_tests import Verdict
+from orangecontrib.dementia.jobs import checkpoint
+from orangecontrib.dementia.methods.protocol import UNLABELLED
+from orangecontrib.dementia.pipeline import columns
+
+MOST_CATEGORIES = 30
+_CATEGORY_ROLES = (Role.SEX, Role.SITE, Role.VERSION)
+_IDENTIFYING_WORDS = {"id", "uid", "mrn", "name", "surname", "initials", "dob", "birth", "date", "path", "file"}
+_IDENTIFYING_WORDS |= {"filename", "folder", "imageuid", "loniuid", "postcode", "zip", *Role.SUBJECT.value[1:]}
+_IDENTIFYING_WORDS |= {"ptid", "rid", "personid", "patientid"}
+_PATH_OR_DATE = re.compile(r"^[/~]|\\|/.*/|\.(nii|gz|img|hdr|dcm|mgz|stats)$|\d{4}-\d\d-\d\d", re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False)
+class CohortSummary:
+    """Every cell is text, ready for a manuscript."""
+
+    header: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+    #: What goes under the table.
+    footnote: str
+    #: The p-value of each characteristic that could be tested, not rounded.
+    p_values: dict[str, float] = field(default_factory=dict)
+    cautions: tuple[str, ...] = ()
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(self.rows, columns=self.header)
+
+
+def characteristics(cohort: Table) -> list[Variable]:
+    """The columns that describe people: age and sex first, and nothing that identifies a person or a file."""
+    known = {role: variable for role in Role if (variable := roles.find(cohort, role)) is not None}
+    hidden = [known.get(role) for role in (Role.SUBJECT, Role.PERSON, Role.VISIT)]
+    first = [known[role] for role in (Role.AGE, Role.SEX, Role.SITE) if role in known]
+    others = [each for each in cohort.domain.metas if each not in hidden and not _identifies(cohort, each)]
+    return list(dict.fromkeys(first + others))
+
+
+def one_scan_each(cohort: Table) -> np.ndarray:
+    """A row for each person: the earliest with a diagnosis, by age if known and else by the table's order."""
+    y, age = columns.labels(cohort, columns.class_names(cohort)), roles.find(cohort, Role.AGE)
+    ages = cohort.get_column(age) if age is not None and age.is_continuous else np.zeros(len(cohort))
+    # Ages order a person's scans only if all of them have one.
+    persons = np.unique(roles.persons(cohort), return_inverse=True)[1]
+    order = np.lexsort((np.where(np.isin(persons, persons[np.isnan(ages)]), 0, ages), y == UNLABELLED))
+    return np.sort(order[np.unique(persons[order], return_index=True)[1]])
+
+
+def cohort_summary(cohort: Table, without: Collection[str] = ()) -> CohortSummary:
+    """n, mean ± SD or counts by diagnosis, with a test for each row. `without` names columns to leave out."""
+    classes = _classes(cohort)
+    people = cohort[one_scan_each(cohort)]
+    y = columns.labels(people, classes)
+    groups = [y == place for place in range(len(classes))]
+    titles, shown = [*classes], [*groups]
+    if classes and (y == UNLABELLED).any():
+        titles, shown = [*titles, "No diagnosis"], [*shown, y == UNLABELLED]
+    titles, shown = [*titles, "All"], [*shown, np.ones(len(y), bool)]
+
+    rows = [("People, n", *(f"{group.sum():,}" for group in shown), "", "")]
+    p_values = {}
+    for variable in characteristics(cohort):
+        checkpoint()
+        if variable.name not in without:
+            describe = _counts if _is_category(cohort, variable) else _numbers
+            lines, verdict = describe(people, variable, shown, groups)
+            rows.append((*lines[0], *((format_p(verdict.p), verdict.test) if verdict else ("", ""))))
+            rows += [(*line, "", "") for line in lines[1:]]
+            if verdict:
+                p_values[variable.name] = verdict.p
+    width = None if len(classes) > 1 else -2
+    return CohortSummary(
+        ("Characteristic", *titles, "p", "Test")[:width],
+        tuple(row[:width] for row in rows),
+        " ".join(_footnote(cohort, people, len(classes) > 1)),
+        p_values,
+        tuple(_cautions(cohort, p_values)),
+    )
+
+
+def group_differences(cohort: Table) -> Scores:
+    """For each feature and pair of diagnoses: Hedges' g, later minus earlier, with Welch's p and its FDR q.
+
+    The first and the last diagnosis come first. These describe the cohort; choosing features by them would leak.
+    """
+    classes = columns.require_classes(cohort)
+    people = cohort[one_scan_each(cohort)]
+    features = [variable for variable in cohort.domain.attributes if variable.is_continuous]
+    X, y = columns.feature_matrix(people, features, features), columns.labels(people, classes)
+    sizes, tests = {}, {}
+    for first, second in sorted(combinations(range(len(classes)), 2), key=lambda pair: pair[0] - pair[1]):
+        checkpoint()
+        pair, groups = f"{classes[second]} − {classes[first]}", [X[y == first], X[y == second]]
+        sizes[f"{pair} (Hedges' g)"] = group_tests.hedges_g(*groups)
+        tests[f"{pair} (p)"] = p = group_tests.welch_p(groups)
+        tests[f"{pair} (FDR q)"] = group_tests.false_discovery_rates(p)
+    return Scores.of("Group differences", [variable.name for variable in features], sizes | tests, cohort)
+
+
+def format_p(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}" if p < 0.995 else ">0.99"
+
+
+def _classes(cohort: Table) -> tuple[str, ...]:
+    if not len(cohort):
+        raise DementiaError("The table has no rows.")
+    columns.refuse_preview(cohort)
+    classes = columns.class_names(cohort)
+    return columns.require_classes(cohort) if len(classes) > 1 else classes
+
+
+def _identifies(cohort: Table, variable: Variable) -> bool:
+    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", variable.name)
+    if variable.is_time or _IDENTIFYING_WORDS & {roles.plain_name(word) for word in (variable.name, *words)}:
+        return True
+    if variable.is_continuous:
+        return False
+    values = set(roles.texts(cohort, variable)) - {""}
+    most = min(MOST_CATEGORIES, max(2, len(set(roles.persons(cohort))) / 2))
+    return not 0 < len(values) <= most or any(map(_PATH_OR_DATE.search, values))
+
+
+def _is_category(cohort: Table, variable: Variable) -> bool:
+    """Sex and site are categories even when they are written as numbers, and so is a column of 0 and 1."""
+    if not variable.is_continuous or any(roles.find(cohort, role) is variable for role in _CATEGORY_ROLES):
+        return True
+    return set(roles.texts(cohort, variable)) <= {"", "0", "1"}
+
+
+Lines = list[tuple[str, ...]]
+
+
+def _numbers(
+    people: Table, variable: Variable, shown: list[np.ndarray], groups: list[np.ndarray]
+) -> tuple[Lines, Verdict | None]:
+    values = people.get_column(variable)
+    known = np.isfinite(values)
+    parts, tested = [values[group & known] for group in shown], [values[group & known] for group in groups]
+    # Two significant digits of the SD, and at least one decimal for small numbers.
+    spread = parts[-1].std() if known.any() and np.ptp(parts[-1]) else 1
+    decimals = int(np.clip(1 - np.floor(np.log10(spread)), spread < 100, 6))
+    number = f"{{:,.{decimals}f}}".format
+
+    def mean(part: np.ndarray) -> str:
+        return number(part.mean()) + (f" ± {number(part.std(ddof=1))}" if len(part) > 1 else "")
+
+    def median(part: np.ndarray) -> str:
+        return "{} [{}, {}]".format(*map(number, np.percentile(part, [50, 25, 75])))
+
+    verdict = group_tests.compare_numbers(tested)
+    lines = [(f"{variable.name}, mean ± SD", *(mean(part) if len(part) else "–" for part in parts))]
+    if verdict and group_tests.needs_ranks(tested):
+        lines.append((f"{_INDENT}median [Q1, Q3]", *(median(part) if len(part) else "–" for part in parts)))
+    return lines + _missing(known, shown), verdict
+
+
+def _counts(
+    people: Table, variable: Variable, shown: list[np.ndarray], groups: list[np.ndarray]
+) -> tuple[Lines, Verdict | None]:
+    texts = roles.texts(people, variable)
+    known, present = texts != "", set(texts) - {""}
+    order = variable.values if variable.is_discrete else sorted(present, key=float if variable.is_continuous else str)
+    values = [value for value in order if value in present]
+    lines = [(f"{variable.name}, n (%)", *[""] * len(shown))]
+    for value in values:
+        counts = [((group & (texts == value)).sum(), (group & known).sum()) for group in shown]
+        lines.append((_INDENT + value, *(f"{n:,} ({n / total:.0%})" if total else "–" for n, total in counts)))
+    table = np.array([[(group & (texts == value)).sum() for group in groups] for value in values], int)
+    return lines + _missing(known, shown), group_tests.compare_counts(table.reshape(len(values), len(groups)))
+
+
+#: An em space: Word and Excel keep it, where they would strip plain ones.
+_INDENT = "\u2003"
+
+
+def _missing(known: np.ndarray, shown: list[np.ndarray]) -> Lines:
+    return [] if known.all() else [(f"{_INDENT}missing, n", *(f"{(group & ~known).sum():,}" for group in shown))]
+
+
+def _footnote(cohort: Table, people: Table, tested: bool) -> Iterator[str]:
+    if is_simulated(cohort):
+        yield "The cohort is simulated."
+    if len(people) < len(cohort):
+        yield f"Each person counts once, at the first scan with a diagnosis ({counted(len(cohort), 'scan')} in all)."
+    yield "Percentages are of the people with a value."
+    if tested:
+        yield "Tests are two-sided, compare the diagnoses, and are not corrected for multiple comparisons."
+
+
+def _cautions(cohort: Table, p_values: dict[str, float]) -> Iterator[str]:
+    confounds = [roles.find(cohort, role) for role in (Role.AGE, Role.SEX, Role.SITE)]
+    if names := [each.name for each in confounds if each is not None and p_values.get(each.name, 1) < 0.05]:
+        yield (
+            f"The diagnoses differ in {listing(names)} (p < 0.05), which a classifier may learn in place of the "
+            "disease. See the confound check in the Accuracy Table."
+        )
