@@ -28,7 +28,8 @@ def known(table: Table, name: str) -> np.ndarray | None:
 
 def reference_entry(table: Table) -> Entry:
     """The paper's SVM on the confounds alone, with no measure of the brain's regions."""
-    features, used = {}, []
+    features: dict[str, np.ndarray] = {}
+    used = []
     for name, title in (("age", "age"), ("sex", "sex"), ("site", "site"), ("icv", "ICV")):
         if (column := known(table, name)) is None or (missing := columns.is_missing(column)).mean() > 0.2:
             continue

@@ -33,7 +33,7 @@ class Result:
     @property
     def warnings(self) -> list[str]:
         """What was left out, by name, and what else the reader of the table should know."""
-        return self.study.cautions + self.study.notes
+        return self.study.exclusions + self.study.cautions + self.study.notes
 
     def errors(self) -> list[DementiaError]:
         found = (cell.error for _, cell in sorted(self.cells.items()) if cell.error)

@@ -49,14 +49,15 @@ def with_test(study: Study, test: Table) -> Study:
                 error.args = (f"Test Data: {error}",)
                 samples[place] = error
     unusable = gather([reading.unusable for reading in readings.values()])
-    cautions = [f"Test Data: {left_out(test, rows, reason)}" for reason, rows in unusable.items() if rows.any()]
+    cautions = _version_cautions(study.cohort.table, test)
+    exclusions = [f"Test Data: {left_out(test, rows, reason)}" for reason, rows in unusable.items() if rows.any()]
     if readings and (others := _other_diagnoses(test, study.classes)):
         cautions.append(f"Test Data: scans with the diagnosis {listing(others)} are not scored, as training has none.")
     unusable["no diagnosis that training has"] = columns.labels(test, study.classes) == UNLABELLED
     scored = Scored.of(test, study.classes, unusable)
     usable = np.flatnonzero(~np.any([*unusable.values()], axis=0))
     if not len(usable):
-        samples |= dict.fromkeys(readings, DementiaError(f"No scan is left to score. {' '.join(cautions)}"))
+        samples |= dict.fromkeys(readings, DementiaError(f"No scan is left to score. {' '.join(exclusions)}"))
     if not (readings and len(usable)):
         return replace(study, test=scored, test_samples=samples)
 
@@ -76,7 +77,8 @@ def with_test(study: Study, test: Table) -> Study:
         study,
         test=replace(scored, splits=[split]),
         test_samples=samples | ready,
-        cautions=study.cautions + cautions + _version_cautions(study.cohort.table, test),
+        exclusions=study.exclusions + exclusions,
+        cautions=study.cautions + cautions,
         notes=study.notes + notes,
     )
 
@@ -93,7 +95,8 @@ def _require_diagnoses(test: Table, classes: Sequence[str]) -> None:
         raise DementiaError("No scan has a diagnosis to score. To predict new patients, use the Predictions widget.")
     if (columns.labels(test, classes) == UNLABELLED).all():
         raise DementiaError(
-            f"Its diagnoses ({listing(names)}) match none of training's ({listing(classes)}). Rename them in the reader."
+            f"Its diagnoses ({listing(names)}) match none of training's ({listing(classes)}). "
+            "Rename them in the reader."
         )
 
 

@@ -14,8 +14,7 @@ from orangecontrib.dementia.evaluation import confounds
 from orangecontrib.dementia.evaluation.design import Design, Split
 from orangecontrib.dementia.evaluation.rows import Entry
 from orangecontrib.dementia.jobs import checkpoint
-from orangecontrib.dementia.learners.base import DiagnosticLearner, Setup
-from orangecontrib.dementia.methods.probabilities import FEWEST_ROWS
+from orangecontrib.dementia.learners.base import DiagnosticLearner, Setup, calibration_notes, pair_name
 from orangecontrib.dementia.methods.protocol import UNLABELLED, Context
 from orangecontrib.dementia.pipeline import columns
 from orangecontrib.dementia.pipeline.intake import left_out, sparse_caution
@@ -82,7 +81,8 @@ class Study:
     classes: tuple[str, ...]
     rows: list[Row]
     cohort: Scored
-    #: What the user should know. These name subjects, so a report holds them only on request.
+    #: Who was left out. These name subjects, so a report holds them only on request.
+    exclusions: list[str]
     cautions: list[str]
     notes: list[str]
     test: Scored | None = None
@@ -92,7 +92,7 @@ class Study:
     @property
     def problems(self) -> list[Problem]:
         everyone = Problem(ALL, tuple(range(len(self.classes))))
-        pairs = [Problem(f"{self.classes[a]} vs {self.classes[b]}", (a, b)) for a, b in everyone.pairs()]
+        pairs = [Problem(pair_name(self.classes, pair), pair) for pair in everyone.pairs()]
         return pairs + [everyone] * (len(pairs) > 1)
 
     @property
@@ -145,9 +145,9 @@ def plan(entries: Sequence[Entry], design: Design, check_confounds: bool = False
     cohort = replace(cohort, splits=make_splits(design, cohort, rows, [row.sample for row in rows]))
 
     cautions = [line for setup in setups for line in sparse_caution(setup.reading.sparse_features)]
-    cautions += [left_out(first, lacking, reason) for reason, lacking in unusable.items() if lacking.any()]
+    exclusions = [left_out(first, lacking, reason) for reason, lacking in unusable.items() if lacking.any()]
     cautions += confounds.site_cautions(cohort.sites, cohort.y, classes)
-    study = Study(design, classes, rows, cohort, list(dict.fromkeys(cautions)), [])
+    study = Study(design, classes, rows, cohort, exclusions, list(dict.fromkeys(cautions)), [])
     return replace(study, notes=_notes(study))
 
 
@@ -196,7 +196,4 @@ def _notes(study: Study) -> list[str]:
         notes.append(f"{counted(unlabelled, 'scan')} without a diagnosis: offered to training, and never scored.")
     if aside := sum(int(split.calibrating.sum()) for split in cohort.splits if not split.repeat):
         notes.append(f"{counted(aside, 'control')} aligned a site that training lacked, and no row scores them.")
-    shown = [cohort.y[split.train][~split.hidden] for split in cohort.splits]
-    if min(np.count_nonzero(y == label) for y in shown for label in range(len(study.classes))) < FEWEST_ROWS:
-        notes.append(f"A diagnosis has under {FEWEST_ROWS} labelled training scans, so probabilities are uncalibrated.")
-    return notes
+    return notes + calibration_notes([cohort.y[split.train][~split.hidden] for split in cohort.splits])

@@ -15,6 +15,7 @@ from orangecontrib.dementia.errors import DementiaError
 from orangecontrib.dementia.jobs import one_blas_thread
 from orangecontrib.dementia.learners.model import DiagnosticModel
 from orangecontrib.dementia.learners.recipe import Pair, Recipe
+from orangecontrib.dementia.methods.probabilities import FEWEST_ROWS
 from orangecontrib.dementia.methods.protocol import UNLABELLED, Classifier
 from orangecontrib.dementia.pipeline import cohorts, columns
 from orangecontrib.dementia.pipeline.chain import Keyed, Route
@@ -87,8 +88,14 @@ class DiagnosticLearner(Learner):
         tables = [pipeline.cohort for pipeline in self.pipelines if pipeline.cohort is not None]
         return cohorts.merged(tables) if tables else None
 
+    def pipeline_labels(self) -> list[str]:
+        return [
+            pipeline.label() if own is None else f"{pipeline.label()} (of {len(own)})"
+            for pipeline, own in zip(self.pipelines, self.features, strict=True)
+        ]
+
     def pipeline_label(self) -> str:
-        labels = [pipeline.label() for pipeline in self.pipelines]
+        labels = self.pipeline_labels()
         return labels[0] if len(labels) == 1 else f"Best of {len(labels)}: {' | '.join(labels)}"
 
     def __repr__(self) -> str:
@@ -112,14 +119,43 @@ class DiagnosticLearner(Learner):
         return extra.sample.rows(np.flatnonzero(free & ~in_both(table, extra.sample, data, reading.sample)))
 
     def __call__(self, data: Table, progress_callback: Callable[..., Any] | None = None) -> DiagnosticModel:
-        return self.train(data, self.setup(data))
+        return self.train(data).model
 
-    def train(self, data: Table, setup: Setup) -> DiagnosticModel:
+    def train(self, data: Table) -> "Training":
+        setup = self.setup(data)
         everyone = setup.everyone()
         with one_blas_thread():
             pairs = [setup.recipe.fit(everyone, pair) for pair in setup.pairs()]
         name = self.name + (" (simulated)" if is_simulated(data) else "")
-        return DiagnosticModel(name, data.domain.class_var, setup.intake, pairs, self.weighted)
+        model = DiagnosticModel(name, data.domain.class_var, setup.intake, pairs, self.weighted)
+        return Training(self, data, setup, model)
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """A model with what it was trained on, which the model itself does not keep."""
+
+    learner: DiagnosticLearner
+    data: Table
+    setup: Setup
+    model: DiagnosticModel
+
+    def pair_name(self, pair: Pair) -> str:
+        return pair_name(self.setup.intake.classes, pair)
+
+    def notes(self) -> list[str]:
+        return calibration_notes([self.setup.reading.sample.y[self.setup.reading.usable]])
+
+
+def pair_name(classes: Sequence[str], pair: Pair) -> str:
+    return f"{classes[pair[0]]} vs {classes[pair[1]]}"
+
+
+def calibration_notes(trainings: Sequence[np.ndarray]) -> list[str]:
+    """`trainings` holds the labels of each training set."""
+    if all(np.unique(y[y != UNLABELLED], return_counts=True)[1].min() >= FEWEST_ROWS for y in trainings):
+        return []
+    return [f"A diagnosis has under {FEWEST_ROWS} labelled training scans, so probabilities are not calibrated."]
 
 
 def _places(sample: Sample, names: set[str] | None) -> np.ndarray | None:

@@ -113,7 +113,8 @@ class Intake:
 
     def _varied(self) -> np.ndarray:
         """Which features were not always 0, as FreeSurfer's unused labels are. New tables may lack those."""
-        return self.ranges[:, : sum(len(columns.feature_names(each)) for each in self.variables)].any(axis=0)
+        features = sum(len(columns.feature_names(each)) for each in self.variables)
+        return np.count_nonzero(self.ranges[:, :features], axis=0) > 0
 
     def _find(self, table: Table) -> tuple[Table, list[Variable]]:
         """The table's own variable for each of ours."""

@@ -22,8 +22,8 @@ def require_same_scale(X: np.ndarray, trained: np.ndarray, names: Sequence[str],
     many, spread = len(X) >= _MANY_ROWS, high - low
     steady = (low > 0) & (high < 3 * low)
     # Alone, a feature must be far out: a ventricle may well be five times the usual size.
-    factor = 3 if many else 50
-    alone = steady & (new != 0) & ((new > factor * high) | (new < low / factor))
+    far = 3 if many else 50
+    alone = steady & (new != 0) & ((new > far * high) | (new < low / far))
     together = np.abs(new - middle) > 5 * spread
     if len(X) >= 2 * _MANY_ROWS:
         together |= new_high - new_low < spread / 20

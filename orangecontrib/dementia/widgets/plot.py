@@ -1,12 +1,13 @@
 """The plot that widgets draw on, in colours that colour-blind readers can tell apart."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from html import escape
 
 import numpy as np
 import pyqtgraph as pg
-from AnyQt.QtCore import QSize
+from AnyQt.QtCore import QEvent, QSize, Qt
 from AnyQt.QtGui import QColor, QPalette
+from AnyQt.QtWidgets import QSizePolicy, QToolTip
 from Orange.widgets.visualize.utils.plotutils import PlotWidget
 
 #: Okabe and Ito's palette. Classes take it in their order, so controls are blue.
@@ -30,7 +31,12 @@ class Plot(PlotWidget):
         self.setMouseEnabled(False, False)
         self.hideButtons()
         self.getPlotItem().setContentsMargins(6, 6, 12, 6)
-        self.key = self.addLegend(offset=(-6, 6), labelTextColor=self.ink())
+        # The key has a line of its own under the plot, so that it never hides a point.
+        self.key = self.getPlotItem().legend = pg.LegendItem(labelTextColor=self.ink(), colCount=4)
+        self.key.setSizePolicy(QSizePolicy.Maximum, QSizePolicy.Maximum)
+        self.getPlotItem().layout.addItem(self.key, 4, 1, Qt.AlignCenter)
+        #: The tooltip for a point of the plot.
+        self.explain: Callable[[float, float], str] | None = None
         for side in ("left", "bottom"):
             self.getAxis(side).enableAutoSIPrefix(False)
 
@@ -40,10 +46,27 @@ class Plot(PlotWidget):
     def ink(self) -> QColor:
         return self.palette().color(QPalette.Text)
 
+    def viewportEvent(self, event: QEvent) -> bool:
+        if event.type() != QEvent.ToolTip or self.explain is None:
+            return super().viewportEvent(event)
+        point = self.getViewBox().mapSceneToView(self.mapToScene(event.pos()))
+        text = self.explain(point.x(), point.y())
+        QToolTip.showText(event.globalPos(), text and f"<nobr>{escape(text)}</nobr>", self)
+        return True
+
+    def mark_simulated(self) -> None:
+        title = self.getPlotItem().titleLabel
+        self.setTitle(f"{title.text} (simulated)" if title.isVisible() else "Simulated data", color=self.ink())
+
     def name_axes(self, bottom: str = "", left: str = "", title: str = "") -> None:
         self.setLabel("bottom", escape(bottom))
         self.setLabel("left", escape(left))
         self.setTitle(escape(title) or None, color=self.ink())
+
+    def wipe(self) -> None:
+        self.clear()
+        self.name_axes()
+        self.explain = None
 
     def scatter(self, x: np.ndarray, y: np.ndarray, groups: np.ndarray, names: Sequence[str]) -> None:
         """Draw points by group, each with a colour and a shape of its own. Group -1 has no diagnosis."""

@@ -1,0 +1,64 @@
+from collections.abc import Callable
+
+from Orange.base import Learner
+from Orange.data import Table
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.widget import Input, MultiInput
+
+from orangecontrib.dementia.evaluation.learner_insights import Choice, vote_insight
+from orangecontrib.dementia.learners.supervised import OVOVote
+from orangecontrib.dementia.pipeline.preprocess import Pipeline
+from orangecontrib.dementia.widgets.choices import draw_choices
+from orangecontrib.dementia.widgets.learner import LearnerWidget
+from orangecontrib.dementia.widgets.signals import DATA
+
+
+class OWOVOVote(LearnerWidget):
+    name = "OVO Vote"
+    description = "Choose the best pipeline for each pair of diagnoses, and let the pairs vote."
+    icon = "icons/ovo-vote.svg"
+    priority = 220
+    keywords = "one versus one, multiclass, voting, model selection"
+    idle_text = "Wire each candidate pipeline into Data."
+    table_title = "Candidates"
+
+    class Inputs:
+        data = MultiInput("Data", DATA, default=True, filter_none=True)
+        learner = Input("Learner", Learner)
+
+    weighted = Setting(0)
+
+    def __init__(self) -> None:
+        self.candidates: list[Table | Pipeline] = []
+        self.inner: Learner | None = None
+        super().__init__()
+
+    def add_controls(self) -> None:
+        options = ["VOTE: count the pairs' wins", "Weighted: sum their probabilities"]
+        gui.radioButtons(self.controlArea, self, "weighted", options, box="Voting", callback=self.commit)
+
+    @Inputs.data
+    def set_data(self, index: int, data: Table | Pipeline) -> None:
+        self.candidates[index] = data
+
+    @Inputs.data.insert
+    def insert_data(self, index: int, data: Table | Pipeline) -> None:
+        self.candidates.insert(index, data)
+
+    @Inputs.data.remove
+    def remove_data(self, index: int) -> None:
+        del self.candidates[index]
+
+    @Inputs.learner
+    def set_learner(self, learner: Learner | None) -> None:
+        self.inner = learner
+
+    def learner(self) -> OVOVote:
+        return OVOVote(self.candidates, self.inner, bool(self.weighted))
+
+    def inspector(self) -> Callable:
+        return vote_insight
+
+    def draw(self, picture: list[Choice]) -> None:
+        draw_choices(self.plot, picture)

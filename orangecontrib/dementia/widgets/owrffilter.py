@@ -1,0 +1,82 @@
+from collections.abc import Callable
+
+import numpy as np
+import pyqtgraph as pg
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+
+from orangecontrib.dementia.evaluation.stage_insights import Ranking, forest_insight
+from orangecontrib.dementia.methods.rf_filter import RFFilter
+from orangecontrib.dementia.widgets.controls import number
+from orangecontrib.dementia.widgets.plot import BLUE, GREY, ORANGE
+from orangecontrib.dementia.widgets.stage import StageWidget
+
+NAMED = 8
+LEAST, MOST = -10.0, 100.0
+
+
+class OWRFFilter(StageWidget):
+    name = "RF Filter"
+    description = "Keep the features that a random forest finds important."
+    icon = "icons/rf-filter.svg"
+    priority = 130
+    keywords = "random forest, importance, feature selection"
+
+    by_count = Setting(0)
+    threshold = Setting(0.5)
+    top = Setting(20)
+    trees = Setting(500)
+
+    def add_controls(self) -> None:
+        box = gui.radioButtons(self.controlArea, self, "by_count", box="Keep", callback=self.commit)
+        line = gui.hBox(box)
+        gui.appendRadioButton(box, "Importance over:", insertInto=line)
+        number(line, self, "threshold", None, LEAST, MOST, 0.1, lambda: self.keep(by_count=0))
+        line = gui.hBox(box)
+        gui.appendRadioButton(box, "The most important:", insertInto=line)
+        number(line, self, "top", None, 1, 10_000, 1, lambda: self.keep(by_count=1))
+        number(gui.vBox(self.controlArea, "Forest"), self, "trees", "Trees:", 50, 10_000, 50, self.commit)
+
+    def keep(self, by_count: int) -> None:
+        self.by_count = by_count
+        self.commit()
+
+    def step(self) -> RFFilter:
+        return RFFilter(self.threshold, self.top if self.by_count else None, self.trees)
+
+    def inspector(self) -> Callable:
+        return forest_insight
+
+    def draw(self, picture: Ranking) -> None:
+        ranks, values, kept = np.arange(1, len(picture.values) + 1), picture.values, picture.kept
+        for part, colour, name in ((slice(kept), BLUE, "kept"), (slice(kept, None), GREY, "dropped")):
+            if len(values[part]):
+                self.plot.addItem(
+                    pg.BarGraphItem(
+                        x=ranks[part], height=values[part], width=0.9, brush=colour, pen=pg.mkPen(None), name=name
+                    )
+                )
+        best = pg.TextItem(
+            "\n".join(f"{k}. {name}" for k, name in enumerate(picture.names[:NAMED], 1)), self.plot.ink()
+        )
+        best.setPos(0.3 * len(values), values[0])
+        self.plot.addItem(best, ignoreBounds=True)
+        self.line = pg.InfiniteLine(
+            values[kept - 1] if self.by_count else self.threshold,
+            angle=0,
+            movable=True,
+            bounds=(LEAST, MOST),
+            pen=pg.mkPen(ORANGE, width=3),
+            label="drag: {value:.2f}",
+            labelOpts={"position": 0.88, "color": self.plot.ink(), "anchors": [(0.5, 1), (0.5, 1)]},
+        )
+        self.line.sigPositionChangeFinished.connect(self.dragged)
+        self.plot.addItem(self.line)
+        self.plot.name_axes("Features, from the most important down", "Importance (scaled decrease in accuracy)")
+        self.plot.explain = lambda x, y: (
+            f"{picture.names[k]}: {values[k]:.2f}" if 0 <= (k := round(x) - 1) < len(values) else ""
+        )
+
+    def dragged(self, line: pg.InfiniteLine) -> None:
+        self.threshold = round(float(line.value()), 2)
+        self.keep(by_count=0)

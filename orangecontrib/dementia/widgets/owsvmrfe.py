@@ -1,0 +1,63 @@
+from collections.abc import Callable
+
+import numpy as np
+import pyqtgraph as pg
+from AnyQt.QtCore import Qt
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+
+from orangecontrib.dementia.evaluation.stage_insights import Curve, elimination_insight
+from orangecontrib.dementia.methods.svm_rfe import SVMRFE
+from orangecontrib.dementia.widgets.controls import number
+from orangecontrib.dementia.widgets.plot import BLUE, GREY, ORANGE
+from orangecontrib.dementia.widgets.stage import StageWidget
+
+TICKS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000)
+
+
+class OWSVMRFE(StageWidget):
+    name = "SVM-RFE Wrapper"
+    description = "Eliminate features round by round, keeping the set on which an SVM does best."
+    icon = "icons/svm-rfe.svg"
+    priority = 140
+    keywords = "recursive feature elimination, feature selection"
+
+    percent = Setting(10)
+    folds = Setting(5)
+    fixed_size = Setting(0)
+    kept = Setting(20)
+
+    def add_controls(self) -> None:
+        box = gui.vBox(self.controlArea, "Elimination")
+        number(box, self, "percent", "Drop each round:", 1, 50, 1, self.commit).setSuffix(" %")
+        number(box, self, "folds", "Inner folds:", 2, 20, 1, self.commit)
+        box = gui.radioButtons(self.controlArea, self, "fixed_size", box="Stop at", callback=self.commit)
+        gui.appendRadioButton(box, "The best size in the inner folds")
+        line = gui.hBox(box)
+        gui.appendRadioButton(box, "This many features:", insertInto=line)
+        number(line, self, "kept", None, 1, 10_000, 1, self.fix_size)
+
+    def fix_size(self) -> None:
+        self.fixed_size = 1
+        self.commit()
+
+    def step(self) -> SVMRFE:
+        return SVMRFE(self.percent, self.folds, self.kept if self.fixed_size else None)
+
+    def inspector(self) -> Callable:
+        return elimination_insight
+
+    def draw(self, picture: Curve) -> None:
+        x = np.log10(picture.sizes)
+        self.plot.addItem(pg.ErrorBarItem(x=x, y=picture.mean, top=picture.error, bottom=picture.error, pen=GREY))
+        self.plot.plot(x, picture.mean, pen=pg.mkPen(BLUE, width=2), symbolBrush=BLUE, symbolPen=None, symbolSize=6)
+        self.plot.addItem(
+            pg.InfiniteLine(
+                np.log10(picture.chosen),
+                pen=pg.mkPen(ORANGE, width=2, style=Qt.DashLine),
+                label=f"{picture.chosen} kept",
+                labelOpts={"position": 0.06, "color": self.plot.ink()},
+            )
+        )
+        self.plot.getAxis("bottom").setTicks([[(np.log10(size), str(size)) for size in TICKS]])
+        self.plot.name_axes("Number of features", "Inner balanced accuracy (± standard error)")
