@@ -8,7 +8,7 @@ from html import escape
 from typing import Any
 
 from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QLabel, QWidget
+from AnyQt.QtWidgets import QLabel, QProgressBar, QWidget
 from Orange.widgets.utils.concurrent import ConcurrentMixin, TaskState
 from Orange.widgets.widget import Msg, OWWidget
 
@@ -25,7 +25,8 @@ class StudyWidget(OWWidget, ConcurrentMixin, openclass=True):  # type: ignore[ca
     values arrive in `on_partial_result`, and what it returns in `on_done`. A `DementiaError` is shown as it is.
     """
 
-    #: Whether the canvas shows a progress bar. It holds back the widgets downstream, so stages have none.
+    #: Whether it shows a bar in its window and a percentage on the canvas. Orange's own progress bar is never used:
+    #: while one runs, the canvas updates no other widget, so outdated numbers would stay on screen.
     shows_progress = True
 
     class Error(OWWidget.Error):
@@ -41,6 +42,8 @@ class StudyWidget(OWWidget, ConcurrentMixin, openclass=True):  # type: ignore[ca
         OWWidget.__init__(self)
         ConcurrentMixin.__init__(self)
         self._job = Job()
+        self.bar = QProgressBar(maximumWidth=140, maximumHeight=16, visible=False)
+        self.statusBar().addPermanentWidget(self.bar)
 
     def work(self, function: Callable[..., Any], *args: Any) -> None:
         self.stop_work()
@@ -62,9 +65,17 @@ class StudyWidget(OWWidget, ConcurrentMixin, openclass=True):  # type: ignore[ca
             return context.run(job.run, drain)
 
         context = copy_context()
-        if self.shows_progress:
-            self.progressBarInit()
         self.start(task)
+        self.show_progress(0)
+
+    def show_progress(self, percent: float) -> None:
+        if self.shows_progress:
+            self.bar.setValue(int(percent))
+            self.bar.show()
+            self.setStatusMessage(f"{percent:.0f}%")
+
+    def after_done(self) -> None:
+        """Called after `on_done`. Unlike that, it may start more work."""
 
     def stop_work(self) -> None:
         """Cancel the running work, and clear the messages that the last work left."""
@@ -99,8 +110,7 @@ class StudyWidget(OWWidget, ConcurrentMixin, openclass=True):  # type: ignore[ca
 
     def _connect_signals(self, state: TaskState) -> None:
         super()._connect_signals(state)
-        if self.shows_progress:
-            state.progress_changed.connect(self.progressBarSet)
+        state.progress_changed.connect(self.show_progress)
 
     def _disconnect_signals(self, state: TaskState) -> None:
         super()._disconnect_signals(state)
@@ -109,13 +119,16 @@ class StudyWidget(OWWidget, ConcurrentMixin, openclass=True):  # type: ignore[ca
     def _on_task_done(self, future: Future) -> None:
         self._release(self.task)
         super()._on_task_done(future)
+        if future.exception() is None:
+            self.after_done()
 
     def _release(self, state: TaskState) -> None:
         # Orange leaves each task, with its result, a child of the widget for good.
         state.setParent(None)
+        state.progress_changed.disconnect(self.show_progress)
         if self.shows_progress:
-            state.progress_changed.disconnect(self.progressBarSet)
-            self.progressBarFinished()
+            self.bar.hide()
+            self.setStatusMessage("")
 
 
 def text_label(parent: QWidget, text: str = "") -> QLabel:
