@@ -109,8 +109,8 @@ def test_without_two_diagnoses_there_are_no_tests(diagnosis):
 
 
 def test_an_age_difference_is_pointed_out():
-    (caution,) = cohort_summary(cohort(["HC"] * 10 + ["AD"] * 10, Age=np.arange(60, 80))).cautions
-    assert "differ in Age" in caution
+    (note,) = cohort_summary(cohort(["HC"] * 10 + ["AD"] * 10, Age=np.arange(60, 80))).notes
+    assert "differ in Age" in note
 
 
 def test_an_empty_table_is_refused():

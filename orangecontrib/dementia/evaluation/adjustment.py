@@ -60,8 +60,9 @@ class Adjustment:
     classes: tuple[str, ...]
     confounds: tuple[Confound, ...]
     cautions: tuple[str, ...]
+    fit: Fit
 
-    def scores(self) -> dict[str, np.ndarray]:
+    def explained(self) -> dict[str, np.ndarray]:
         return {
             f"Variance explained by {confound.name}, {when} (%)": 100 * effect.explained
             for confound in self.confounds
@@ -77,7 +78,7 @@ def adjustment(fit: Fit) -> Adjustment:
     confounds = tuple(_confound(name, titles[name], before, fit.after) for name in ([site] if site else titles))
     cautions = [*_site_cautions(before.context.columns[site])] if site else []
     cautions += filter(None, (_diagnosis_caution(name, title, site, before) for name, title in titles.items()))
-    return Adjustment(tuple(before.features), before.y, fit.intake.classes, confounds, tuple(cautions))
+    return Adjustment(tuple(before.features), before.y, fit.intake.classes, confounds, tuple(cautions), fit)
 
 
 def patient_w_scores(fit: Fit, subject: str) -> np.ndarray:

@@ -4,14 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.sparse import triu
-from scipy.spatial import ConvexHull, QhullError
 from sklearn.base import clone
 from sklearn.utils.extmath import randomized_svd
 
 from orangecontrib.dementia.errors import counted
 from orangecontrib.dementia.jobs import checkpoint
 from orangecontrib.dementia.methods.clusters import Clusters
-from orangecontrib.dementia.methods.incomplete_rf import IncompleteRF
 from orangecontrib.dementia.methods.knn_clusters import KNNClusters
 from orangecontrib.dementia.methods.laplacian_svm import LaplacianSVC, neighbour_graph
 from orangecontrib.dementia.methods.protocol import UNLABELLED
@@ -21,18 +19,6 @@ from orangecontrib.dementia.pipeline.sample import Sample
 
 #: More lines than this are a blot, and slow to draw. An even sample of them is shown.
 MOST_LINES, MOST_ELLIPSES = 1500, 100
-
-
-@dataclass(frozen=True, eq=False)
-class Leaf:
-    #: How the tree gets here, in the features' own units.
-    rule: str
-    rows: np.ndarray
-    #: A closed line around its scans, and a place for its number.
-    outline: np.ndarray
-    centre: np.ndarray
-    #: Its scans of each class, then those without a diagnosis.
-    counts: tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,28 +32,18 @@ class ScanMap:
     summary: str
     #: For each class, or -1 for none, lines to draw. A row of NaN lifts the pen.
     lines: dict[int, np.ndarray] = field(default_factory=dict)
-    trees: tuple[tuple[Leaf, ...], ...] = ()
-
-
-def forest_map(forest: IncompleteRF, sample: Sample, classes: tuple[str, ...]) -> ScanMap:
-    Z = ZScore.of(sample.X)(sample.X)
-    points, axes = _principal(Z)
-    forest = clone(forest).fit(Z)
-    trees = tuple(_leaves(forest, tree, sample, points, len(classes)) for tree in range(forest.trees))
-    summary = f"{counted(len(trees), 'tree')} with {counted(sum(map(len, trees)), 'leaf', 'leaves')}"
-    return ScanMap(points, sample.y, classes, axes, f"{summary}, grown on {_scans(sample.y)}.", trees=trees)
 
 
 def neighbour_map(recipe: KNNClusters, sample: Sample, classes: tuple[str, ...]) -> ScanMap:
     Z, y = ZScore.of(sample.X)(sample.X), sample.y
-    points, axes = _principal(Z)
+    points, axes = principal(Z)
     recipe = clone(recipe).fit(Z, y)
     lines, clusters = {}, 0
     for place in np.unique(y[y != UNLABELLED]).tolist():
         members = recipe.members_[y[recipe.members_[:, 0]] == place]
         lines[place] = _links(points, np.repeat(members[:, 0], members.shape[1] - 1), members[:, 1:].ravel())
         clusters += len(recipe.gather(np.where(y == place, 1, UNLABELLED)))
-    return ScanMap(points, y, classes, axes, f"{counted(clusters, 'cluster')} from {_scans(y)}.", lines)
+    return ScanMap(points, y, classes, axes, f"{counted(clusters, 'cluster')} from {scan_count(y)}.", lines)
 
 
 def boundary_map(
@@ -76,26 +52,27 @@ def boundary_map(
     """The decision value across, and the largest difference that it leaves over upward. `sample` is the pair's."""
     Z, decisions = classifier.zscore_(sample.X), classifier.decision_function(sample.X)
     trend = np.column_stack([np.ones(len(Z)), decisions])
-    points = np.column_stack([decisions, _principal(Z - trend @ (np.linalg.pinv(trend) @ Z))[0][:, 0]])
-    summary = f"Trained on {_scans(sample.y)}"
+    points = np.column_stack([decisions, principal(Z - trend @ (np.linalg.pinv(trend) @ Z))[0][:, 0]])
+    summary = scan_count(sample.y)
     if isinstance(classifier, RobustSVC):
         clusters = clone(classifier.recipe).fit(Z, sample.y).gather(sample.y)
-        lines = {place: _ellipses(points, clusters, side == 1) for side, place in enumerate(pair)}
-        summary += f", in {counted(len(clusters), 'cluster')}, with C = {classifier.C_:.3g}."
+        lines = {place: ellipses(points, clusters, clusters.positive == side) for side, place in enumerate(pair)}
+        summary += f", {counted(len(clusters), 'cluster')}, C\u00a0=\u00a0{classifier.C_:.3g}."
     else:
         graph = triu(neighbour_graph(Z, classifier.neighbours))
         lines = {UNLABELLED: _links(points, graph.row, graph.col)}
-        summary += f", with C = {classifier.C:g}."
-    axes = f"← {classes[pair[0]]}     decision value     {classes[pair[1]]} →", "Largest other difference between scans"
+        summary += f", C\u00a0=\u00a0{classifier.C:g}."
+    across = f"Decision value (left of 0: {classes[pair[0]]}; right: {classes[pair[1]]})"
+    axes = across, "Largest other difference between scans"
     return ScanMap(points, np.array([*pair, UNLABELLED])[sample.y], classes, axes, summary, lines)
 
 
-def _scans(y: np.ndarray) -> str:
+def scan_count(y: np.ndarray) -> str:
     unlabelled = int((y == UNLABELLED).sum())
-    return counted(len(y), "scan") + (f" ({unlabelled:,} without a diagnosis)" if unlabelled else "")
+    return counted(len(y), "scan") + (f" ({unlabelled:,} undiagnosed)" if unlabelled else "")
 
 
-def _principal(Z: np.ndarray) -> tuple[np.ndarray, tuple[str, str]]:
+def principal(Z: np.ndarray) -> tuple[np.ndarray, tuple[str, str]]:
     """The first two principal components of centred rows, and their names."""
     checkpoint()
     points, total = np.zeros((len(Z), 2)), float(np.vdot(Z, Z))
@@ -107,34 +84,6 @@ def _principal(Z: np.ndarray) -> tuple[np.ndarray, tuple[str, str]]:
         f"Largest difference between scans ({first:.0%} of variance)",
         f"Second largest ({second:.0%})",
     )
-
-
-def _leaves(forest: IncompleteRF, tree: int, sample: Sample, points: np.ndarray, classes: int) -> tuple[Leaf, ...]:
-    leaves, rules = [], {1: ()}  # type: list[Leaf], dict[int, tuple[str, ...]]
-    while rules:
-        checkpoint()
-        node, rule = rules.popitem()
-        rows = np.flatnonzero(forest.leaves_[tree] == node)
-        if len(rows):
-            counts = tuple(np.bincount(sample.y[rows] % (classes + 1), minlength=classes + 1).tolist())
-            here = points[rows]
-            leaves.append(Leaf(" and ".join(rule) or "everyone", rows, _outline(here), here.mean(axis=0), counts))
-            continue
-        feature = forest.features_[tree, node]
-        values = sample.X[:, feature]
-        threshold = values.mean() + forest.thresholds_[tree, node] * values.std()
-        text = f"{threshold:,.0f}" if abs(threshold) >= 1000 else f"{threshold:.3g}"
-        rules[2 * node + 1] = (*rule, f"{sample.features[feature]} > {text}")
-        rules[2 * node] = (*rule, f"{sample.features[feature]} ≤ {text}")
-    return tuple(leaves)
-
-
-def _outline(points: np.ndarray) -> np.ndarray:
-    try:
-        corners = ConvexHull(points).vertices
-    except QhullError:  # The points lie on one line.
-        corners = np.lexsort(points.T)[[0, -1]]
-    return points[[*corners, corners[0]]]
 
 
 def _some(count: int, most: int) -> slice:
@@ -149,9 +98,9 @@ def _links(points: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarr
     return _one_line(np.stack([points[starts], points[ends]], axis=1)[_some(len(starts), MOST_LINES)])
 
 
-def _ellipses(points: np.ndarray, clusters: Clusters, positive: bool) -> np.ndarray:
+def ellipses(points: np.ndarray, clusters: Clusters, which: np.ndarray) -> np.ndarray:
     """μ + γΣ^½u around the unit circle: exactly the region that Eq. 9 keeps beyond the margin, seen from the side."""
-    chosen = np.flatnonzero(clusters.positive == positive)
+    chosen = np.flatnonzero(which)
     chosen = chosen[_some(len(chosen), MOST_ELLIPSES)]
     values, vectors = np.linalg.eigh(clusters.covariances(points)[chosen])
     roots = vectors * np.sqrt(values.clip(0))[:, None] * clusters.gamma[chosen, None, None]

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, takewhile
 
 import numpy as np
 import pandas as pd
-from Orange.data import Table, Variable
+from Orange.data import Domain, StringVariable, Table, Variable
+from Orange.data.util import get_unique_names_duplicates
 
 from orangecontrib.dementia.cohort import roles
 from orangecontrib.dementia.cohort.provenance import is_simulated
@@ -16,9 +17,11 @@ from orangecontrib.dementia.cohort.scores import Scores
 from orangecontrib.dementia.errors import DementiaError, counted, listing
 from orangecontrib.dementia.evaluation import group_tests
 from orangecontrib.dementia.evaluation.group_tests import Verdict
+from orangecontrib.dementia.evaluation.sheets import Sheet, inert
 from orangecontrib.dementia.jobs import checkpoint
 from orangecontrib.dementia.methods.protocol import UNLABELLED
 from orangecontrib.dementia.pipeline import columns
+from orangecontrib.dementia.pipeline.preprocess import Pipeline
 
 MOST_CATEGORIES = 30
 _CATEGORY_ROLES = (Role.SEX, Role.SITE, Role.VERSION)
@@ -36,22 +39,35 @@ class CohortSummary:
     rows: tuple[tuple[str, ...], ...]
     #: What goes under the table.
     footnote: str
+    #: The names of the columns that it could show.
+    offered: tuple[str, ...]
     #: The p-value of each characteristic that could be tested, not rounded.
     p_values: dict[str, float] = field(default_factory=dict)
-    cautions: tuple[str, ...] = ()
+    #: What the author should know, which is not for the manuscript.
+    notes: tuple[str, ...] = ()
 
     @property
     def table(self) -> pd.DataFrame:
         return pd.DataFrame(self.rows, columns=self.header)
 
+    @property
+    def sheet(self) -> Sheet:
+        return Sheet([self.header], self.rows, self.footnote)
 
-def characteristics(cohort: Table) -> list[Variable]:
-    """The columns that describe people: age and sex first, and nothing that identifies a person or a file."""
+
+def sheet_columns(cohort: Table) -> list[Variable]:
+    """The columns that may describe people, by their names alone: age, sex and site first, and no ID or date."""
     known = {role: variable for role in Role if (variable := roles.find(cohort, role)) is not None}
     hidden = [known.get(role) for role in (Role.SUBJECT, Role.PERSON, Role.VISIT)]
     first = [known[role] for role in (Role.AGE, Role.SEX, Role.SITE) if role in known]
-    others = [each for each in cohort.domain.metas if each not in hidden and not _identifies(cohort, each)]
-    return list(dict.fromkeys(first + others))
+    others = [*cohort.domain.metas, *(each for each in cohort.domain.attributes if each.is_discrete)]
+    return list(dict.fromkeys(first + [each for each in others if each not in hidden and not _named_as_id(each)]))
+
+
+def characteristics(cohort: Table) -> list[Variable]:
+    """The rows of Table I: `sheet_columns`, less those whose values would identify a person or a file."""
+    categories = [roles.find(cohort, role) for role in _CATEGORY_ROLES]
+    return [each for each in sheet_columns(cohort) if each in categories or not _holds_ids(cohort, each)]
 
 
 def one_scan_each(cohort: Table) -> np.ndarray:
@@ -76,8 +92,8 @@ def cohort_summary(cohort: Table, without: Collection[str] = ()) -> CohortSummar
     titles, shown = [*titles, "All"], [*shown, np.ones(len(y), bool)]
 
     rows = [("People, n", *(f"{group.sum():,}" for group in shown), "", "")]
-    p_values = {}
-    for variable in characteristics(cohort):
+    p_values, offered = {}, characteristics(cohort)
+    for variable in offered:
         checkpoint()
         if variable.name not in without:
             describe = _counts if _is_category(cohort, variable) else _numbers
@@ -91,8 +107,9 @@ def cohort_summary(cohort: Table, without: Collection[str] = ()) -> CohortSummar
         ("Characteristic", *titles, "p", "Test")[:width],
         tuple(row[:width] for row in rows),
         " ".join(_footnote(cohort, people, len(classes) > 1)),
+        tuple(variable.name for variable in offered),
         p_values,
-        tuple(_cautions(cohort, p_values)),
+        tuple(_notes(cohort, p_values)),
     )
 
 
@@ -115,6 +132,20 @@ def group_differences(cohort: Table) -> Scores:
     return Scores.of("Group differences", [variable.name for variable in features], sizes | tests, cohort)
 
 
+def summarize(data: Pipeline, without: Collection[str]) -> tuple[CohortSummary, Table, Scores | None]:
+    """What the widget shows and sends. The differences are those after the steps that do not read the diagnosis."""
+    assert data.cohort is not None
+    summary = cohort_summary(data.cohort, without)
+    names = [StringVariable(name) for name in get_unique_names_duplicates(summary.header)]
+    cells = np.array([[inert(cell) for cell in row] for row in summary.rows], dtype=object)
+    table = Table.from_numpy(Domain([], metas=names), np.empty((len(cells), 0)), metas=cells)
+    table.name = "Table I (simulated)" if is_simulated(data.cohort) else "Table I"
+    if len(columns.class_names(data.cohort)) < 2 or not any(v.is_continuous for v in data.cohort.domain.attributes):
+        return summary, table, None
+    steps = list(takewhile(lambda step: not step.supervised, data.steps))
+    return summary, table, group_differences(Pipeline(steps)(data.cohort) if steps else data.cohort)
+
+
 def format_p(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}" if p < 0.995 else ">0.99"
 
@@ -127,10 +158,12 @@ def _classes(cohort: Table) -> tuple[str, ...]:
     return columns.require_classes(cohort) if len(classes) > 1 else classes
 
 
-def _identifies(cohort: Table, variable: Variable) -> bool:
+def _named_as_id(variable: Variable) -> bool:
     words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", variable.name)
-    if variable.is_time or _IDENTIFYING_WORDS & {roles.plain_name(word) for word in (variable.name, *words)}:
-        return True
+    return variable.is_time or any(roles.plain_name(word) in _IDENTIFYING_WORDS for word in (variable.name, *words))
+
+
+def _holds_ids(cohort: Table, variable: Variable) -> bool:
     if variable.is_continuous:
         return False
     values = set(roles.texts(cohort, variable)) - {""}
@@ -205,7 +238,7 @@ def _footnote(cohort: Table, people: Table, tested: bool) -> Iterator[str]:
         yield "Tests are two-sided, compare the diagnoses, and are not corrected for multiple comparisons."
 
 
-def _cautions(cohort: Table, p_values: dict[str, float]) -> Iterator[str]:
+def _notes(cohort: Table, p_values: dict[str, float]) -> Iterator[str]:
     confounds = [roles.find(cohort, role) for role in (Role.AGE, Role.SEX, Role.SITE)]
     if names := [each.name for each in confounds if each is not None and p_values.get(each.name, 1) < 0.05]:
         yield (

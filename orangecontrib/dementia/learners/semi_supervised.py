@@ -3,8 +3,7 @@
 from Orange.data import Table
 
 from orangecontrib.dementia.errors import DementiaError
-from orangecontrib.dementia.learners.base import DiagnosticLearner, Setup
-from orangecontrib.dementia.learners.model import DiagnosticModel
+from orangecontrib.dementia.learners.base import DiagnosticLearner, Training
 from orangecontrib.dementia.methods.clusters import Clusterer
 from orangecontrib.dementia.methods.laplacian_svm import LaplacianSVC
 from orangecontrib.dementia.methods.robust_svm import RobustSVC
@@ -25,18 +24,17 @@ class RobustSVM(DiagnosticLearner):
             raise DementiaError(f"{clusters!r} does not make clusters. Use IncompleteRF() or KNNClusters().")
         super().__init__(RobustSVC(clusters, C), [] if pipeline is None else [pipeline], unlabelled=unlabelled)
 
-    def train(self, data: Table, setup: Setup) -> DiagnosticModel:
+    def train(self, data: Table) -> Training:
         """A fold with w = 0 scores chance, which is the truth. A model with w = 0 would give everyone one answer."""
-        model = super().train(data, setup)
-        for fitted in model.pairs:
+        training = super().train(data)
+        for fitted in training.model.pairs:
             weights = fitted.classifier.weights()
             if weights is not None and not weights.any():
-                first, second = (setup.intake.classes[place] for place in fitted.pair)
                 raise DementiaError(
-                    f"Robust SVM found no boundary between {first} and {second}: their clusters overlap too much, "
-                    "so there is no model. The Accuracy Table scores such a fit as chance."
+                    f"Robust SVM found no boundary for {training.pair_name(fitted.pair)}: their clusters overlap too "
+                    "much, so there is no model. The Accuracy Table scores such a fit as chance."
                 )
-        return model
+        return training
 
 
 class LaplacianSVM(DiagnosticLearner):

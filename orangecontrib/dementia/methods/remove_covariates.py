@@ -24,7 +24,7 @@ class RemoveCovariates(Step):
         self.covariates = covariates
 
     def label(self) -> str:
-        return f"without {', '.join(self.columns()) or 'covariates'}"
+        return f"Remove {', '.join(self.columns()) or 'no covariate'}"
 
     def describe(self) -> str:
         if not self.columns():

@@ -1,0 +1,71 @@
+"""What a Clusters wire carries, and the skeleton of the widgets that send one."""
+
+from dataclasses import dataclass
+from html import escape
+
+from Orange.data import Table
+from Orange.widgets.widget import Input, Output
+from orangewidget.utils.signals import PartialSummary, summarize
+
+from orangecontrib.dementia.evaluation.insight import Insight
+from orangecontrib.dementia.evaluation.pet_insights import cluster_insight
+from orangecontrib.dementia.methods.clusters import Clusterer
+from orangecontrib.dementia.pipeline.preprocess import Pipeline
+from orangecontrib.dementia.widgets.picture import PictureWidget
+from orangecontrib.dementia.widgets.signals import DATA
+
+
+@dataclass(frozen=True, eq=False)
+class ClusterRecipe:
+    """Nothing in it is fitted: Robust SVM makes the clusters anew on each training set."""
+
+    clusterer: Clusterer
+    pipeline: Pipeline | None
+
+
+@summarize.register
+def _summarize(recipe: ClusterRecipe) -> PartialSummary:
+    return PartialSummary("recipe", escape(recipe.clusterer.label()))
+
+
+class ClusterWidget(PictureWidget, openclass=True):  # type: ignore[call-arg]
+    """A subclass gives `add_controls`, `clusterer` and `draw`. Its controls call `commit`."""
+
+    idle_text = "Wire Clusters into a Robust SVM. With Data, the clusters are drawn here."
+
+    class Inputs:
+        data = Input("Data", DATA, default=True)
+
+    class Outputs:
+        clusters = Output("Clusters", ClusterRecipe, default=True, dynamic=False)
+
+    def __init__(self) -> None:
+        self.incoming: Pipeline | None = None
+        super().__init__()
+        self.tabs.removeTab(1)
+        self.tabs.setTabBarAutoHide(True)
+        self.commit()
+
+    def clusterer(self) -> Clusterer:
+        """The recipe that the controls describe."""
+        raise NotImplementedError
+
+    @Inputs.data
+    def set_data(self, data: Table | Pipeline | None) -> None:
+        self.incoming = None if data is None else Pipeline.of(data)
+
+    def handleNewSignals(self) -> None:
+        self.commit()
+
+    def commit(self) -> None:
+        has_cohort = self.incoming is not None and self.incoming.cohort is not None
+        self.blank(busy=has_cohort)
+        self.Outputs.clusters.send(ClusterRecipe(self.clusterer(), self.incoming))
+        if has_cohort:
+            self.work(cluster_insight, self.clusterer(), self.incoming)
+
+    def on_done(self, insight: Insight) -> None:
+        self.show_insight(insight)
+
+    def facts(self) -> list[tuple[str, object]]:
+        return [("Pipeline", (self.incoming or Pipeline()).label()), ("Method", self.clusterer().describe())]

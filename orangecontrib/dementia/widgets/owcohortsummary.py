@@ -1,0 +1,88 @@
+from Orange.data import Table
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.widget import Input, Output
+
+from orangecontrib.dementia.cohort.scores import Scores
+from orangecontrib.dementia.evaluation.demographics import CohortSummary, summarize
+from orangecontrib.dementia.pipeline.preprocess import Pipeline
+from orangecontrib.dementia.widgets.base import StudyWidget, text_label
+from orangecontrib.dementia.widgets.checklist import Checklist
+from orangecontrib.dementia.widgets.grid import SheetView, copy_sheet
+from orangecontrib.dementia.widgets.signals import DATA, side_output
+
+
+class OWCohortSummary(StudyWidget):
+    name = "Cohort Summary"
+    description = "Table I of a paper: who is in each diagnosis, and whether the groups differ."
+    icon = "icons/cohort-summary.svg"
+    priority = 420
+    keywords = "table 1, demographics, baseline characteristics, group differences, effect size"
+
+    class Inputs:
+        data = Input("Data", DATA, default=True)
+
+    class Outputs:
+        table = Output("Table", Table, default=True, dynamic=False)
+        scores = side_output("Scores", Scores)
+
+    #: The columns that the user has unticked.
+    without = Setting([], schema_only=True)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.incoming: Pipeline | None = None
+        self.offered: tuple[str, ...] = ()
+        self.checklist = Checklist(gui.vBox(self.controlArea, "Rows"), self.choose)
+        self.copy_button = gui.button(
+            self.controlArea, self, "Copy for Word or Excel", self.copy_to_clipboard, autoDefault=False
+        )
+        self.view = SheetView()
+        self.mainArea.layout().addWidget(self.view)
+        self.footnote = text_label(self.mainArea)
+        self.resize(1100, 560)
+        self.commit()
+
+    @Inputs.data
+    def set_data(self, data: Table | Pipeline | None) -> None:
+        self.incoming = None if data is None else Pipeline.of(data)
+
+    def handleNewSignals(self) -> None:
+        self.offered = ()
+        self.checklist.clear()
+        self.commit()
+
+    def choose(self, ticked: list[str]) -> None:
+        self.without = sorted({*self.without, *self.offered} - {*ticked})
+        self.commit()
+
+    def commit(self) -> None:
+        self.stop_work()
+        self.view.show_sheet()
+        self.copy_button.setEnabled(False)
+        self.Outputs.table.send(None)
+        self.Outputs.scores.send(None)
+        has_cohort = self.incoming is not None and self.incoming.cohort is not None
+        self.footnote.setText("" if has_cohort else "Wire a reader into Data.")
+        if has_cohort:
+            self.work(summarize, self.incoming, tuple(self.without))
+
+    def on_done(self, result: tuple[CohortSummary, Table, Scores | None]) -> None:
+        summary, table, scores = result
+        if summary.offered != self.offered:
+            self.offered = summary.offered
+            self.checklist.offer({name: name for name in self.offered}, {*self.offered} - {*self.without})
+        self.view.show_sheet(summary.sheet)
+        self.footnote.setText(summary.footnote)
+        self.copy_button.setEnabled(True)
+        self.tell(notes=summary.notes)
+        self.Outputs.table.send(table)
+        self.Outputs.scores.send(scores)
+
+    def copy_to_clipboard(self) -> None:
+        if self.view.sheet.rows:
+            copy_sheet(self.view.sheet)
+
+    def send_report(self) -> None:
+        if self.view.sheet.rows:
+            self.report_raw(self.view.sheet.html())

@@ -1,0 +1,107 @@
+"""Robust SVM against the literal cvxpy form, and the PET paper's Table II.
+
+Run as `python -m tests.benchmarks.robust_svm`, it prints the comparison of doc/methods-pet-learners.md.
+"""
+
+import os
+from pathlib import Path
+from time import perf_counter
+
+import numpy as np
+import pandas as pd
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
+from sklearn.datasets import load_breast_cancer
+
+from orangecontrib.dementia.evaluation.result import evaluate
+from orangecontrib.dementia.jobs import one_blas_thread
+from orangecontrib.dementia.learners.semi_supervised import LaplacianSVM, RobustSVM
+from orangecontrib.dementia.learners.supervised import SVM
+from orangecontrib.dementia.methods.incomplete_rf import IncompleteRF
+from orangecontrib.dementia.methods.knn_clusters import KNNClusters
+from orangecontrib.dementia.methods.robust_solver import solve
+from orangecontrib.dementia.methods.scaling import ZScore
+from orangecontrib.dementia.pipeline.cache import SHARED
+from tests.methods.literal_robust_svm import literal
+
+
+def cohort(X, y, classes=("HC", "AD")):
+    features = [ContinuousVariable(f"f{place}") for place in range(X.shape[1])]
+    return Table.from_numpy(Domain(features, DiscreteVariable("Diagnosis", classes)), X, y)
+
+
+def simulated(people, features, effect=2.0, seed=0):
+    """Correlated features, with the classes `effect` apart."""
+    random = np.random.default_rng(seed)
+    y = np.arange(people) % 2
+    X = random.normal(size=(people, features)) + random.normal(size=(people, 5)) @ random.normal(size=(5, features)) / 2
+    return X + effect * y[:, None] * random.normal(size=features) / np.sqrt(features), y
+
+
+def oasis(data):
+    sheet = pd.read_csv(data / "oasis" / "subjects_60plus.csv")
+    volumes = pd.read_csv(data / "oasis" / "volumes.csv", index_col="ID").loc[sheet.Subject]
+    return cohort(volumes.drop(columns="EstimatedTotalIntraCranialVol").to_numpy(float), 1.0 * (sheet.Dementia == "AD"))
+
+
+def breast_cancer():
+    X, benign = load_breast_cancer(return_X_y=True)
+    return cohort(X, 1 - benign, ("benign", "malignant"))
+
+
+def learners():
+    return [SVM(kernel="linear"), RobustSVM(), RobustSVM(KNNClusters()), LaplacianSVM()]
+
+
+def comparison(cohorts, learners, transductive=False):
+    """The paper's protocol (3 folds, 20% of labels), once for each cohort and with a seed for each."""
+    tables = [
+        evaluate(table, learners=learners, folds=3, labelled=0.2, transductive=transductive, seed=seed).table
+        for seed, table in enumerate(cohorts)
+    ]
+    metrics = ["auc", "balanced_accuracy", "sensitivity", "specificity"]
+    return pd.concat(tables).groupby("learner", sort=False)[metrics].mean()
+
+
+def timed(function, *args, **keywords):
+    SHARED.clear()
+    start = perf_counter()
+    answer = function(*args, **keywords)
+    return perf_counter() - start, answer
+
+
+def run(large: bool = False) -> list[tuple[str, float, str, float | None]]:
+    X, y = simulated(140, 286)
+    Z, few = ZScore.of(X)(X), np.where(np.arange(140) < 28, y, -1)
+    clusters = IncompleteRF().fit(Z).gather(few)
+    costs = np.ones(len(clusters))
+    with one_blas_thread():
+        ours, solution = timed(solve, Z, clusters, costs)
+    theirs, (objective, _, _) = timed(literal, Z, clusters, costs)
+    assert abs(solution.objective - objective) <= 1e-6 * objective, (solution.objective, objective)
+
+    comparison([cohort(*simulated(60, 20))], learners())  # Loads the compiled kernels.
+    results = [
+        ("Robust SVM's cone programme, 140 × 286 with 28 labels", ours, "cvxpy, literal form", theirs),
+        ("Table II: four learners, 140 × 286", timed(comparison, [cohort(X, y)], learners())[0], "", None),
+    ]
+    for people, features in [(2000, 286), (5000, 2000)] if large else []:
+        X, y = simulated(people, features)
+        table = cohort(X, np.where(np.arange(people) < people / 5, y, np.nan))
+        results += [
+            (f"{learner.name}, one fit on {people:,} × {features:,}, 20% labelled", timed(learner, table)[0], "", None)
+            for learner in learners()[1:]
+        ]
+    return results
+
+
+if __name__ == "__main__":
+    sets = {
+        "Breast cancer": [breast_cancer()] * 20,
+        "Noise, 140 × 286": [cohort(*simulated(140, 286, 0, seed)) for seed in range(20)],
+    }
+    if folder := os.environ.get("ORANGE_DEMENTIA_TEST_DATA"):
+        sets = {"OASIS": [oasis(Path(folder))] * 20, **sets}
+    for name, cohorts in sets.items():
+        for transductive in (False, True):
+            print(f"\n{name}, {'transductive' if transductive else 'inductive'}")
+            print(comparison(cohorts, learners(), transductive).round(3).to_string())
