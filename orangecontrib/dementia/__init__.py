@@ -8,6 +8,8 @@ from typing import Any
 
 _HOMES = {
     "DementiaError": "errors",
+    "read_freesurfer": "freesurfer",
+    "example_cohort": "freesurfer",
     "ComBat": "methods.combat",
     "RemoveCovariates": "methods.remove_covariates",
     "IncompleteRF": "methods.incomplete_rf",

@@ -11,7 +11,19 @@ _CONTROLS = {"hc", "cn", "nc", "nl", "control", "controls"}
 #: The usual names of a diagnosis column, the likeliest first, in lower case and without punctuation.
 COLUMN_NAMES = (
     *("diagnosis", "dx", "diagnose", "diagnostic", "diagnosi", "diagnostico", "diag", "dxgroup", "diagnosticgroup"),
-    *("researchgroup", "dxbl", "dxcurren", "dxchange", "group", "class", "label", "dementia", "cdr", "cdglobal"),
+    *(
+        "researchgroup",
+        "dxbl",
+        "dxcurren",
+        "dxchange",
+        "group",
+        "class",
+        "label",
+        "target",
+        "dementia",
+        "cdr",
+        "cdglobal",
+    ),
 )
 
 _STAGES = (

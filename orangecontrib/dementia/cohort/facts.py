@@ -8,7 +8,7 @@ import numpy as np
 from orangecontrib.dementia.cohort import diagnoses
 from orangecontrib.dementia.cohort.columns import Column
 from orangecontrib.dementia.cohort.identity import loose
-from orangecontrib.dementia.cohort.matching import Match, joined, match, usual_column
+from orangecontrib.dementia.cohort.matching import Match, is_adni, joined, match, usual_column
 from orangecontrib.dementia.cohort.problems import Effect, Problem
 from orangecontrib.dementia.cohort.roles import Role, plain_name
 from orangecontrib.dementia.cohort.scans import Scans
@@ -38,13 +38,13 @@ class Facts:
 def gather(found: Scans, sheet: Sheet | None, choices: Choices) -> Facts:
     columns, problems, matched = list(found.columns), [], None
     if sheet is not None:
-        if not found.identified:
+        if found.id_column is None:
             raise DementiaError(
                 "The table has no column of IDs, so a sheet cannot be joined to it. Add a column named Subject."
             )
         matched = match(found.scans, sheet, choices)
         from_sheet = [joined(column, matched.rows) for column in sheet.columns]
-        taken = {column.name for column in from_sheet}
+        taken = {found.id_column, *sheet.names}
         columns = from_sheet + [column for column in columns if column.name not in taken]
         problems = _unmatched(found, sheet, matched)
 
@@ -57,8 +57,9 @@ def gather(found: Scans, sheet: Sheet | None, choices: Choices) -> Facts:
     visit = pick(choices.visit, Role.VISIT.value, "the visit", lambda column: True)
     site = pick(choices.site, Role.SITE.value, "the site", lambda column: True)
     diagnosis = pick(choices.diagnosis, diagnoses.COLUMN_NAMES, "the diagnosis", _names_classes)
-    if person is None and choices.person is None and sheet is not None and matched is not None:
-        person = _people_beside_scans(columns, matched)
+    subject = matched.subject.name if matched else found.id_column or ""
+    if person is None and choices.person is None:
+        person = _people_beside_scans(columns, subject)
 
     labels = np.full(len(found.scans), "", object)
     if diagnosis is not None:
@@ -73,7 +74,7 @@ def gather(found: Scans, sheet: Sheet | None, choices: Choices) -> Facts:
     roles = {"person": person, "visit": visit, "site": site, "diagnosis": diagnosis}
     names = {role: "" if column is None else column.name for role, column in roles.items()}
     return Facts(
-        replace(choices, subject=matched.subject.name if matched else "", **names),  # type: ignore[arg-type]
+        replace(choices, subject=subject, **names),  # type: ignore[arg-type]
         columns,
         _persons(found, person),
         _filled(visit, [scan.visit for scan in found.scans], sheet_first=choices.visit is not None),
@@ -93,9 +94,9 @@ def _names_classes(column: Column) -> bool:
     return len({diagnoses.meaning(label) for label in column.labels() if label}) <= MOST_CLASSES
 
 
-def _people_beside_scans(columns: list[Column], matched: Match) -> Column | None:
+def _people_beside_scans(columns: list[Column], subject: str) -> Column | None:
     """Where the scans are found by a column such as `MRI ID`, a column such as `Subject ID` names the people."""
-    others = [column for column in columns if column.name != matched.subject.name and _names_people(column)]
+    others = [column for column in columns if column.name != subject and _names_people(column)]
     return usual_column(others, ("subject", "subjectid", "subjid", "participantid", "participant"))
 
 
@@ -128,8 +129,7 @@ def _labels(column: Column, beside: Sequence[Column]) -> np.ndarray:
     labels = column.labels()
     # Negative codes are ADNI's, and many a database's, way to say "not known".
     labels[column.numbers < (0 if np.nanmax(column.numbers, initial=0) > 1 else -1)] = ""
-    names = {plain_name(other.name) for other in beside}
-    if names & {"rid", "ptid"} and names & {"viscode", "viscode2", "phase"}:
+    if is_adni(beside):
         codes = diagnoses.ADNI_CODES.get(plain_name(column.name), {})
         if set(labels) <= {"", *codes}:
             labels = np.array([codes.get(label, "") for label in labels], object)

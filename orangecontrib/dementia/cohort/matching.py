@@ -34,6 +34,11 @@ def usual_column(columns: Sequence[Column], names: Sequence[str]) -> Column | No
     return next((by_name[name] for name in names if name in by_name), None)
 
 
+def is_adni(columns: Sequence[Column]) -> bool:
+    names = {plain_name(column.name) for column in columns}
+    return bool(names & {"rid", "ptid"} and names & {"viscode", "viscode2", "phase", "overallqc"})
+
+
 def is_row_number(column: Column) -> bool:
     """The count that R and pandas write before each row."""
     unnamed = column.name == UNNAMED.format(1) or plain_name(column.name) in ("x", "1", "unnamed0", "index", "no", "")
@@ -48,7 +53,8 @@ def match(scans: Sequence[Scan], sheet: Sheet, choices: Choices) -> Match:
     if choices.subject:
         candidates = [column_named(sheet.columns, choices.subject, "the subject")]
     else:
-        named = [column for name in ID_NAMES for column in sheet.columns if plain_name(column.name) == name]
+        names = ("ptid", "rid") if is_adni(sheet.columns) else ID_NAMES  # ADNI's column ID counts its records.
+        named = [column for name in names for column in sheet.columns if plain_name(column.name) == name]
         # A column of numbers can match numbered scans by chance, so it must be named as an ID or stand first.
         first = [] if named else [column for column in sheet.columns if not is_row_number(column)][:1]
         texts = [column for column in sheet.columns[:60] if not column.is_numeric]
@@ -88,7 +94,9 @@ def _rows(scans: Sequence[Scan], subject: Column, visit: Column | None) -> list[
     spellings: dict[str, list[str]] = defaultdict(list)
     for name in rows_of:
         spellings[identity.loose(name)].append(name)
-    keys = [(scan.id, *scan.aliases, scan.person, identity.roster_number(scan.person)) for scan in scans]
+    keys = [
+        (scan.id, *scan.aliases, scan.person, scan.person_alias, identity.roster_number(scan.person)) for scan in scans
+    ]
     ours: dict[str, set[str]] = defaultdict(set)
     for key in {key for names in keys for key in names if key}:
         ours[identity.loose(key)].add(key)

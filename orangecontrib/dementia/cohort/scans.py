@@ -1,7 +1,7 @@
 """What a reader found, before the subject sheet is joined."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -20,6 +20,8 @@ class Scan:
     visit: str = ""
     #: Other IDs under which a sheet may list this scan, such as its file's name.
     aliases: tuple[str, ...] = ()
+    #: Another ID under which a sheet may list the person.
+    person_alias: str = ""
 
     @classmethod
     def named(cls, name: str, *aliases: str) -> "Scan":
@@ -47,5 +49,15 @@ class Scans:
     versions: Sequence[str] = ()
     #: Other columns with a row for each scan. They are treated as columns of the sheet.
     columns: Sequence[Column] = ()
-    #: False if the rows have no IDs of their own, so that no sheet can be joined.
-    identified: bool = True
+    #: Which of `columns` the IDs come from. None if the rows have no IDs, so that no sheet can be joined.
+    id_column: str | None = ""
+
+    def take(self, rows: np.ndarray) -> "Scans":
+        return replace(
+            self,
+            scans=[self.scans[row] for row in rows],
+            values=self.values[rows],
+            icv=None if self.icv is None else self.icv[rows],
+            versions=[self.versions[row] for row in rows] if self.versions else (),
+            columns=[column.take(rows) for column in self.columns],
+        )

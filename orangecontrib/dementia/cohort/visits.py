@@ -9,7 +9,7 @@ from orangecontrib.dementia.cohort.facts import Facts
 from orangecontrib.dementia.cohort.identity import natural, occasion
 from orangecontrib.dementia.cohort.matching import usual_column
 
-_DATES = ("examdate", "scandate", "acqdate", "acqtime", "mridate", "visitdate", "date")
+DATE_NAMES = ("examdate", "scandate", "acqdate", "acqtime", "mridate", "visitdate", "date")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _DAY_AND_MONTH = re.compile(r"(\d\d?)[./-](\d\d?)[./-](\d{4})")
 _MONTHS = {"d": 1 / 30.4, "day": 1 / 30.4, "w": 7 / 30.4, "week": 7 / 30.4, "m": 1, "month": 1, "y": 12, "year": 12}
@@ -20,7 +20,7 @@ def first_visits(ids: list[str], facts: Facts, among: np.ndarray) -> np.ndarray:
 
     Dates decide where all of a person's scans have one, then the visits' names, then the IDs.
     """
-    column = usual_column(facts.columns, _DATES)
+    column = usual_column(facts.columns, DATE_NAMES)
     of_person = defaultdict(list)
     for row in np.flatnonzero(among):
         of_person[facts.persons[row]].append(row)

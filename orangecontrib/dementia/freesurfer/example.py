@@ -1,0 +1,46 @@
+"""The simulated example: 210 people from three sites to train on, and 30 from a fourth."""
+
+import shutil
+import tempfile
+from hashlib import sha256
+from pathlib import Path
+
+from Orange.data import Table
+from Orange.misc.environ import data_dir
+
+from orangecontrib.dementia.errors import DementiaError, listing
+from orangecontrib.dementia.freesurfer.reader import read_freesurfer
+from orangecontrib.dementia.freesurfer.simulation import COHORTS, simulate
+from orangecontrib.dementia.freesurfer.writing import write_subjects
+
+
+def example_cohort(name: str = "training", seed: int = 0) -> Table:
+    """The simulated cohort "training" or "second", as the reader gives it."""
+    return read_freesurfer(example_folder(name, seed))
+
+
+def example_folder(name: str = "training", seed: int = 0) -> Path:
+    """A subjects folder in Orange's data folder, with its sheet. It is written when first asked for."""
+    if name not in COHORTS:
+        raise DementiaError(f"There is no example {name}. The examples are {listing(COHORTS)}.")
+    if seed < 0:
+        raise DementiaError("The seed cannot be negative.")
+    people = simulate(name, seed)
+    # Named by its numbers, so that a changed simulation never meets old files.
+    digest = sha256(b"".join(values.tobytes() for values in (*people.measures.values(), *people.sheet.values())))
+    home = Path(data_dir(), "dementia", f"mri-{digest.hexdigest()[:12]}")
+    folder = home / f"Simulated {name} cohort"
+    if folder.is_dir():
+        return folder
+    try:
+        home.mkdir(parents=True, exist_ok=True)
+        draft = Path(tempfile.mkdtemp(prefix=".draft-", dir=home))
+        try:
+            write_subjects(draft, people)
+            draft.rename(folder)  # All at once. It fails if another thread or process was first.
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+    except OSError as error:
+        if not folder.is_dir():
+            raise DementiaError(f"The example cannot be written to {home}: {error.strerror}.") from error
+    return folder

@@ -1,0 +1,279 @@
+"""A folder of FreeSurfer or FastSurfer subjects."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from orangecontrib.dementia.cohort import anatomy, cells
+from orangecontrib.dementia.cohort.features import Feature, from_name
+from orangecontrib.dementia.cohort.problems import Effect, Problem
+from orangecontrib.dementia.cohort.scans import Scan, Scans
+from orangecontrib.dementia.errors import counted
+from orangecontrib.dementia.freesurfer import subfields5
+from orangecontrib.dementia.freesurfer.results import Results
+from orangecontrib.dementia.freesurfer.runs import Run, count_once, short_names
+from orangecontrib.dementia.freesurfer.selection import MEASURES, Offer, Selection, in_usual_order, without_false_zeros
+from orangecontrib.dementia.freesurfer.stats import Damaged, Stats, read_stats, read_volumes
+from orangecontrib.dementia.freesurfer.subject_files import Source, sources
+from orangecontrib.dementia.jobs import progress
+
+#: A file of this name beside the subjects says that they are simulated.
+SIMULATED = "SIMULATED.txt"
+
+_COLUMNS = {
+    "thickness": b"ThickAvg",
+    "volume": b"GrayVol",
+    "area": b"SurfArea",
+    "thicknessstd": b"ThickStd",
+    "meancurv": b"MeanCurv",
+    "gauscurv": b"GausCurv",
+    "foldind": b"FoldInd",
+    "curvind": b"CurvInd",
+    "numvert": b"NumVert",
+}
+_SURFACES = {
+    anatomy.DESIKAN: len(anatomy.DESIKAN_REGIONS),
+    anatomy.DKT: len(anatomy.DESIKAN_REGIONS) - len(anatomy.NOT_IN_DKT),
+    anatomy.DESTRIEUX: len(anatomy.DESTRIEUX_REGIONS),
+    anatomy.BRODMANN: len(anatomy.BRODMANN_REGIONS),
+}
+_LISTS = {
+    **{atlas: len(regions) for atlas, regions in anatomy.SUBFIELD_REGIONS.items()},
+    anatomy.AMYGDALA: len(anatomy.AMYGDALA_NUCLEI),
+    anatomy.THALAMUS: 2 * len(anatomy.THALAMIC_NUCLEI),
+}
+_SIDES = {"lh": "left_", "rh": "right_", "": ""}
+
+#: An atlas, the pattern that makes a feature's name from a structure's, and the structures of one file.
+Layout = tuple[str, str, tuple[bytes, ...] | tuple[str, ...]]
+
+
+@dataclass
+class _Gathered:
+    """Numbers are kept by layout, so that names are looked up once for all the files that share them."""
+
+    rows: list[int] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    values: list[list[float]] = field(default_factory=list)
+
+
+def read_folder(folder: Path, runs: Sequence[Run], selection: Selection) -> Results:
+    scans, kept, problems = _scans(runs)
+    group = _GroupCounts(folder)
+    offered = [group.added_to(sources(run), run) for run in kept]
+    scans_with: Counter[str] = Counter()
+    for files, count in Counter(offered).items():
+        scans_with.update(dict.fromkeys({source.atlas for source in files}, count))
+    scans_with[anatomy.SUMMARY] = scans_with[anatomy.SUBCORTICAL]
+    measures = MEASURES if any(scans_with[atlas] for atlas in _SURFACES) else ("volume",)
+    chosen = selection.settled(scans_with, measures)
+
+    gathered: dict[Layout, _Gathered] = defaultdict(_Gathered)
+    icv, brain, versions = np.full(len(kept), np.nan), np.full(len(kept), np.nan), [""] * len(kept)
+    needed = {files: _needed(files, chosen) for files in set(offered)}
+    for row, (run, files) in enumerate(zip(kept, offered, strict=True)):
+        if row % 50 == 0:
+            progress(row / len(kept))
+        for source in needed[files]:
+            try:
+                stats, blocks = _read(run, source, chosen, group)
+            except Damaged as damage:
+                detail = f"The file {damage}, so its values are missing. Copy it again, or rerun the subject."
+                problems.append(
+                    Problem(scans[row].id, "Damaged file", detail, file="/".join((*run.parts, source.file)))
+                )
+                continue
+            for layout, values in blocks:
+                block = gathered[layout]
+                block.rows.append(row)
+                block.files.append(source.file)
+                block.values.append(values)
+            if stats is not None and math.isnan(icv[row]):
+                icv[row], brain[row] = stats.icv(), stats.brain_volume()
+                versions[row] = versions[row] or _version(stats, files)
+
+    columns, lacking = _columns(gathered, scans, kept, chosen)
+    features = [f for f in in_usual_order(columns) if chosen.wants(f) and not np.isnan(columns[f]).all()]
+    found = Scans(
+        scans,
+        features,
+        np.array([columns[feature] for feature in features]).reshape(len(features), len(scans)).T,
+        problems
+        + lacking
+        + _other_subfield_files(scans, offered, chosen)
+        + _other_parcellation(scans, offered, chosen),
+        title=folder.resolve().name,
+        simulated=(folder / SIMULATED).is_file(),
+        icv=icv,
+        versions=versions,
+    )
+    return Results(found, Offer.of(scans_with, measures, columns, chosen), brain)
+
+
+def _scans(runs: Sequence[Run]) -> tuple[list[Scan], list[Run], list[Problem]]:
+    named, problems = count_once(short_names([run.parts for run in runs]))
+    scans, kept = [], []
+    for scan, run in zip(named, runs, strict=True):
+        if scan is not None and sources(run):
+            scans.append(scan)
+            kept.append(run)
+        elif scan is not None:
+            detail = "The folder has no stats files. Let recon-all finish, or copy its stats folder."
+            problems.append(Problem(scan.id, "Unfinished run", detail, Effect.LEFT_OUT, "/".join(run.parts)))
+    return scans, kept, problems
+
+
+class _GroupCounts:
+    """The subfields of version 5, from the two files beside the subjects."""
+
+    def __init__(self, folder: Path) -> None:
+        self.paths = {hemi: folder / name for hemi, name in subfields5.GROUP_FILES.items() if (folder / name).is_file()}
+        self.sources = tuple(Source(anatomy.SUBFIELDS_5, hemi, f"../{path.name}") for hemi, path in self.paths.items())
+        self._read: dict[str, tuple[tuple[str, ...], dict[str, list[float] | None]]] = {}
+
+    def added_to(self, files: tuple[Source, ...], run: Run) -> tuple[Source, ...]:
+        own = self.sources and any(source.atlas == anatomy.SUBFIELDS_5 for source in files)
+        return files if own else files + self.sources
+
+    def volumes(self, run: Run, source: Source) -> tuple[tuple[str, ...], list[float]]:
+        if source not in self.sources:
+            names, rows = subfields5.read_counts(f"{run.folder}/{source.file}", cells.MOST_BYTES)
+            rows = {run.parts[-1]: next(iter(rows.values()))} if len(rows) == 1 else rows
+        else:
+            if source.hemi not in self._read:
+                self._read[source.hemi] = subfields5.read_counts(str(self.paths[source.hemi]), cells.MOST_BYTES)
+            names, rows = self._read[source.hemi]
+        if (volumes := rows.get(run.parts[-1])) is None:
+            raise Damaged("has no whole line for this subject")
+        return names, volumes
+
+
+def _needed(files: tuple[Source, ...], chosen: Selection) -> list[Source]:
+    """`aseg.stats` comes first and is always read, for the head size and the version."""
+    atlases = chosen.atlases or ()
+    needed = [source for source in files if source.atlas in atlases or source.atlas == anatomy.SUBCORTICAL]
+    for hemi in ("lh", "rh") if anatomy.SUMMARY in atlases else ():
+        surfaces = [source for source in files if source.hemi == hemi and source.atlas in _SURFACES]
+        needed += [Source(anatomy.SUMMARY, hemi, source.file) for source in surfaces[:1]]
+    return needed
+
+
+def _read(
+    run: Run, source: Source, chosen: Selection, group: _GroupCounts
+) -> tuple[Stats | None, list[tuple[Layout, list[float]]]]:
+    """The file, if its header describes the run, and its numbers."""
+    atlas, hemi, path = source.atlas, source.hemi, f"{run.folder}/{source.file}"
+    if atlas == anatomy.SUBFIELDS_5:
+        if path.endswith(".mgz"):
+            names, values = subfields5.read_posteriors(str(Path(path).parent), [*run.mri, *run.loose], hemi)
+        else:
+            names, values = group.volumes(run, source)
+        return None, [((atlas, "{}", names), values)]
+    if atlas in _LISTS:
+        stats = read_volumes(path)
+        return None, [((atlas, _SIDES[hemi] + "{}", stats.cells(b"StructName")), stats.numbers(b"Volume_mm3"))]
+    stats = read_stats(path, hemi)
+    return stats, list(_blocks(stats, source, chosen))
+
+
+def _blocks(stats: Stats, source: Source, chosen: Selection) -> Iterator[tuple[Layout, list[float]]]:
+    atlas, hemi, structures = source.atlas, source.hemi, stats.cells(b"StructName")
+    if atlas in _SURFACES:
+        for measure in chosen.measures or ():
+            yield (atlas, f"{hemi}_{{}}_{measure}", structures), stats.numbers(_COLUMNS[measure])
+    elif atlas == anatomy.SUMMARY:
+        names, values = stats.measures()
+        yield from (((atlas, f"{hemi}_{{}}_{measure}", names), values) for measure in ("thickness", "area"))
+    else:
+        volumes = stats.numbers(b"Volume_mm3")
+        yield (atlas, "{}", structures), volumes
+        if atlas == anatomy.SUBCORTICAL and anatomy.SUMMARY in (chosen.atlases or ()):
+            names, values = stats.measures()
+            yield (anatomy.SUMMARY, "{}", names + structures), values + volumes
+
+
+def _version(stats: Stats, files: tuple[Source, ...]) -> str:
+    """FastSurfer's full runs have FreeSurfer write `aseg.stats`, so only their other files give them away."""
+    version = stats.version()
+    if not version.startswith("FastSurfer") and any("mapped" in s.file or "aseg+DKT" in s.file for s in files):
+        return "FastSurfer"
+    return version
+
+
+def _feature(atlas: str, name: str) -> Feature | None:
+    feature = from_name(name)
+    for family in (anatomy.PARCELLATIONS, anatomy.SUBFIELDS):
+        if atlas in family:
+            return feature.within(atlas) if feature.atlas in family else None
+    return feature if feature.atlas == atlas else None
+
+
+def _columns(
+    gathered: dict[Layout, _Gathered], scans: list[Scan], runs: list[Run], chosen: Selection
+) -> tuple[dict[Feature, np.ndarray], list[Problem]]:
+    """Each feature's values, and the files that lack some of their atlas's structures."""
+    columns: dict[Feature, np.ndarray] = defaultdict(lambda: np.full(len(scans), np.nan))
+    problems: dict[tuple[int, str], Problem] = {}
+    for (atlas, pattern, structures), block in gathered.items():
+        names = [name if isinstance(name, str) else name.decode("ascii", "replace") for name in structures]
+        features = [_feature(atlas, pattern.format(name)) for name in names]
+        values, rows = np.array(block.values), np.array(block.rows)
+        values[~np.isfinite(values) | (values < 0)] = np.nan
+        for feature, column in zip(features, values.T, strict=True):
+            if feature is not None:
+                columns[feature][rows] = without_false_zeros(feature, column)
+        known = [feature is not None for feature in features]
+        if atlas not in (chosen.atlases or ()):
+            continue
+        for row, file, count in zip(block.rows, block.files, np.isfinite(values[:, known]).sum(axis=1), strict=True):
+            usual = len(anatomy.ASEG) if file.endswith("aseg.stats") and atlas == anatomy.SUBCORTICAL else 0
+            if (missing := (_SURFACES.get(atlas) or _LISTS.get(atlas) or usual) - count) > 0:
+                detail = f"The file lacks {counted(missing, 'structure')}. It may be cut short."
+                path = "/".join((*runs[row].parts, file))
+                problems[row, file] = Problem(scans[row].id, "Missing values", detail, file=path)
+    return dict(columns), list(problems.values())
+
+
+def _other_subfield_files(scans: list[Scan], offered: list[tuple[Source, ...]], chosen: Selection) -> list[Problem]:
+    """Scans whose subfields come from another atlas, and so are missing, or from other images or another release."""
+
+    def kind(files: tuple[Source, ...]) -> tuple[str, str]:
+        found = [source for source in files if source.atlas in anatomy.SUBFIELDS]
+        source = next((source for source in found if source.atlas in (chosen.atlases or ())), next(iter(found), None))
+        if source is None:
+            return "", ""
+        release = [part for part in source.file.replace("-", ".").split(".") if part[:1] in "vT" and part[1:].isdigit()]
+        return source.atlas, " ".join(sorted(release))
+
+    if not set(anatomy.SUBFIELDS).intersection(chosen.atlases or ()):
+        return []
+    kinds = {files: kind(files) for files in set(offered)}
+    counts = Counter(kinds[files] for files in offered if kinds[files][0] in (chosen.atlases or ()))
+    usual = max(sorted(counts), key=counts.__getitem__, default=None)
+    return [
+        Problem(
+            scan.id,
+            "Other subfields",
+            f"It has {' '.join(kinds[files]).strip()}, and most scans {' '.join(usual).strip()}. They do not compare.",
+        )
+        for scan, files in zip(scans, offered, strict=True)
+        if usual and kinds[files][0] and kinds[files] != usual
+    ]
+
+
+def _other_parcellation(scans: list[Scan], offered: list[tuple[Source, ...]], chosen: Selection) -> list[Problem]:
+    if anatomy.DESIKAN not in (chosen.atlases or ()):
+        return []
+    only_dkt = {
+        files for files in set(offered) if {s.atlas for s in files}.intersection(anatomy.PARCELLATIONS) == {anatomy.DKT}
+    }
+    detail = "Its cortex is in the DKT atlas only, whose regions differ. Choose DKT for all scans to include it."
+    return [
+        Problem(scan.id, "Another parcellation", detail)
+        for scan, files in zip(scans, offered, strict=True)
+        if files in only_dkt
+    ]

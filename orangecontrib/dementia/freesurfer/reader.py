@@ -1,0 +1,124 @@
+"""From a path to a cohort."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+from Orange.data import Table
+
+from orangecontrib.dementia.cohort.assemble import Cohort, assemble
+from orangecontrib.dementia.cohort.sheet import Choices, read_sheet
+from orangecontrib.dementia.errors import DementiaError
+from orangecontrib.dementia.freesurfer.folders import read_folder
+from orangecontrib.dementia.freesurfer.results import Results
+from orangecontrib.dementia.freesurfer.runs import find_runs
+from orangecontrib.dementia.freesurfer.selection import HEMISPHERES, Selection
+from orangecontrib.dementia.freesurfer.tables import read_group_tables, table_files
+
+Location = str | PathLike[str]
+Names = str | Iterable[str]
+
+
+def read_freesurfer(
+    source: Location | Sequence[Location],
+    sheet: Location | None = None,
+    diagnosis: str | None = None,
+    *,
+    subject: str | None = None,
+    person: str | None = None,
+    visit: str | None = None,
+    site: str | None = None,
+    worksheet: str | None = None,
+    classes: Mapping[str, str | None] | None = None,
+    all_visits: bool = False,
+    unlabelled: bool = True,
+    sheet_features: Names = (),
+    exclude: Names = (),
+    atlases: Names | None = None,
+    measures: Names | None = None,
+    hemispheres: Names = HEMISPHERES,
+    regions: Names | None = None,
+) -> Table:
+    """Read a subjects folder, a group table, or a list or folder of tables, and join a subject sheet.
+
+    `diagnosis`, `subject`, `person`, `visit` and `site` name columns of the sheet, or of the table itself. None
+    proposes one, and "" takes none. `classes` maps diagnoses to classes, in their order from healthy to ill:
+    `{"0": "HC", "0.5": "AD", "1": "AD", "2": None}` merges two and leaves one out. `exclude` lists scans to leave out.
+    With no `atlases` and `measures`, the features are those of the paper's 197 that exist.
+
+    `freesurfer_cohort` gives the problems too.
+    """
+    renames = tuple((str(label), name or "") for label, name in (classes or {}).items())
+    choices = Choices(
+        *(subject, person, visit, diagnosis, site, worksheet),
+        renames=renames,
+        order=tuple(dict.fromkeys(name for _, name in renames if name)),
+        all_visits=all_visits,
+        unlabelled=unlabelled,
+        features=_names(sheet_features),
+        excluded=_names(exclude),
+    )
+    selection = Selection(
+        atlases=None if atlases is None else _names(atlases),
+        measures=None if measures is None else _names(measures),
+        hemispheres=_names(hemispheres),
+        regions=None if regions is None else _names(regions),
+    )
+    return freesurfer_cohort(source, sheet, choices, selection).table
+
+
+def freesurfer_cohort(
+    source: Location | Sequence[Location],
+    sheet: Location | None = None,
+    choices: Choices | None = None,
+    selection: Selection | None = None,
+) -> Cohort:
+    """The table of `read_freesurfer`, with the problems and what matched."""
+    paths = [Path(source)] if isinstance(source, str | PathLike) else [Path(path) for path in source]
+    choices, given = choices or Choices(), None if sheet is None else Path(sheet)
+    results = read_results(paths, given, selection or Selection(), choices)
+    found = results.checked(paths)
+    return assemble(found, results.sheet and read_sheet(results.sheet, choices.worksheet), choices)
+
+
+def read_results(paths: Sequence[Path], sheet: Path | None, selection: Selection, choices: Choices) -> Results:
+    """The measures, and the sheet to join to them: the one given, or one that lies with the files."""
+    if not paths:
+        raise DementiaError("Choose a subjects folder or group tables.")
+    for path in paths:
+        if not path.exists():
+            raise DementiaError(f"{path} does not exist. If the study was moved, choose its files again.")
+    if sheet is not None and len(paths) == 1 and sheet.resolve() == paths[0].resolve():
+        sheet = None
+    if any(path.is_dir() for path in paths[1:]) or (paths[0].is_dir() and paths[1:]):
+        raise DementiaError("Choose one folder, or tables only.")
+    own = replace(choices, subject=None) if sheet else choices
+    if not paths[0].is_dir():
+        results = read_group_tables(sorted(set(paths)), selection, own, named=True)
+    elif runs := find_runs(paths[0]):
+        results = replace(read_folder(paths[0], runs, selection), sheet=_participants(Path(runs[0].folder)))
+    else:
+        results = read_group_tables(_tables_in(paths[0], sheet), selection, own, named=False)
+    return replace(results, sheet=sheet or results.sheet)
+
+
+def _tables_in(folder: Path, sheet: Path | None) -> list[Path]:
+    try:
+        files = table_files(folder)
+    except OSError as error:
+        raise DementiaError(f"{folder.name} cannot be opened: {error.strerror}.") from error
+    return [path for path in files if sheet is None or path.resolve() != sheet.resolve()] or files
+
+
+def _participants(run: Path) -> Path | None:
+    """BIDS keeps its sheet beside the subjects, or at the top of the data set that they are derived from."""
+    above = run.absolute().parents
+    subjects = above[1] if run.name.startswith("ses-") else above[0]
+    tops = [folder.parent for folder in list(above)[:4] if folder.name in ("derivatives", "sourcedata")]
+    sheets = (folder / "participants.tsv" for folder in (subjects, *tops))
+    return next((sheet for sheet in sheets if sheet.is_file()), None)
+
+
+def _names(names: Names) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)

@@ -1,0 +1,127 @@
+"""Finding FreeSurfer's runs in a folder, and counting each visit once."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from orangecontrib.dementia.cohort.identity import person_and_visit
+from orangecontrib.dementia.cohort.problems import Effect, Problem
+from orangecontrib.dementia.cohort.scans import Scan
+from orangecontrib.dementia.jobs import checkpoint
+
+#: How far below the chosen folder a run may lie: `derivatives/freesurfer/sub-01/ses-1`.
+DEEPEST = 4
+
+_NOT_A_SUBJECT = re.compile(r"\.|fsaverage|cvs_avg35|[lr]h\.EC_average|V1_average|__MACOSX")
+_PARTS_OF_A_RUN = frozenset({"stats", "mri", "surf", "scripts", "label", "touch"})
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    folder: str
+    #: The way to it from the chosen folder.
+    parts: tuple[str, ...]
+    #: The names in `stats/` and in `mri/`, and in the folder itself where it has neither.
+    stats: list[str]
+    mri: list[str]
+    loose: list[str]
+
+
+def find_runs(folder: Path) -> list[Run]:
+    """The subjects of a folder. It may be one subject, or hold them in folders by site, group or session."""
+    return list(walk_runs(folder))
+
+
+def walk_runs(folder: Path) -> Iterator[Run]:
+    below = _walk(str(folder), (), DEEPEST)
+    first = next(below, None)
+    if first is not None:
+        yield first
+        yield from below
+    elif (alone := _run(str(folder), (folder.resolve().name,))) and any(
+        name.endswith(".stats") or "Volumes" in name for name in (*alone.stats, *alone.mri, *alone.loose)
+    ):
+        yield alone
+
+
+def _names(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
+
+
+def _run(folder: str, parts: tuple[str, ...]) -> Run | None:
+    stats, mri = _names(f"{folder}/stats"), _names(f"{folder}/mri")
+    loose = [] if stats or mri else _names(folder)
+    results = any(name.endswith(".stats") for name in loose)
+    if stats or mri or results or _PARTS_OF_A_RUN.intersection(loose):
+        return Run(folder, parts, stats, mri, loose)
+    return None
+
+
+def _walk(folder: str, parts: tuple[str, ...], depth: int) -> Iterator[Run]:
+    try:
+        with os.scandir(folder) as entries:
+            names = sorted(entry.name for entry in entries if entry.is_dir())
+    except OSError:
+        return
+    for name in names:
+        checkpoint()
+        if _NOT_A_SUBJECT.match(name) or name in _PARTS_OF_A_RUN:
+            continue
+        run = _run(f"{folder}/{name}", (*parts, name))
+        # A study's own folder may have `scripts` or `stats` too, so look below one that holds no results.
+        has_results = run and any(file.endswith((".stats", ".mgz", ".txt")) for file in (*run.stats, *run.mri))
+        inside = _walk(f"{folder}/{name}", (*parts, name), depth - 1) if depth > 1 and not has_results else iter(())
+        first = next(inside, None)
+        if first is not None:
+            yield first
+            yield from inside
+        elif run is not None:
+            yield run
+
+
+def short_names(paths: Sequence[Sequence[str]]) -> list[str]:
+    """IDs from paths: the last part that tells them apart, or all such parts where that is not enough."""
+    paths = [[part for part in path if part.lower() not in ("freesurfer", "fastsurfer")] or path for path in paths]
+    while len(set(map(tuple, paths))) > 1 and all(path[1:] and path[-1] == paths[0][-1] for path in paths):
+        paths = [path[:-1] for path in paths]
+    last = ["_".join(path[-2:]) if path[-1].startswith("ses-") else path[-1] for path in paths]
+    if len(set(last)) == len(set(map(tuple, paths))):
+        return last
+    while all(path[1:] and path[0] == paths[0][0] for path in paths):
+        paths = [path[1:] for path in paths]
+    return ["_".join(path) for path in paths]
+
+
+def count_once(names: Sequence[str]) -> tuple[list[Scan | None], list[Problem]]:
+    """A scan for each name, or None for the base and the first pass of a longitudinal run `<visit>.long.<base>`."""
+    longitudinal = {name: name.split(".long.", 1) for name in names if ".long." in name}
+    if not longitudinal:
+        # fMRIPrep leaves `sub-01`, made from all of its sessions, beside the runs of those sessions.
+        templates = {person for person, visit in map(person_and_visit, names) if visit and person.startswith("sub-")}
+        return [None if name in templates else Scan.named(name) for name in names], []
+    replaced = {part for parts in longitudinal.values() for part in parts}
+    base_of = {person_and_visit(visit)[0]: base for visit, base in longitudinal.values()}
+    scans: list[Scan | None] = []
+    problems, seen = [], set()
+    for name in names:
+        visit, base = longitudinal.get(name, (name, ""))
+        person, when = person_and_visit(visit)
+        if not base and name in replaced:
+            scans.append(None)
+        elif not base:
+            scans.append(Scan(name, base_of.get(person, person), when))
+            detail = "Other scans went through the longitudinal stream, which shifts the numbers. This one did not."
+            problems.append(Problem(name, "Cross-sectional run", detail))
+        elif visit in seen:
+            scans.append(None)
+            problems.append(Problem(name, "Second run of one visit", f"{visit} is counted once.", Effect.NOTED))
+        else:
+            seen.add(visit)
+            after_base = visit.removeprefix(base).lstrip("_-.") if visit.startswith(base) else ""
+            scans.append(Scan(visit, base, when or after_base, (name,), person))
+    return scans, problems

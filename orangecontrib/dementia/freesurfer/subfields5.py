@@ -1,0 +1,62 @@
+"""The hippocampal subfields of FreeSurfer 5, which counts them in voxels of 0.5 mm."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from orangecontrib.dementia.cohort import anatomy
+from orangecontrib.dementia.cohort.features import from_name
+from orangecontrib.dementia.freesurfer.stats import Damaged, content
+
+VOXELS_PER_MM3 = 8
+FIRST_CELL = "volume_in_number_of_voxels"
+#: The real images are boxes around the hippocampus, with under a million voxels.
+MOST_VOXELS = 256**3
+
+#: The files that FreeSurfer's script writes beside the subjects, with a row for each.
+GROUP_FILES = {"lh": "nonPartialVolumeStatsLeft.txt", "rh": "nonPartialVolumeStatsRight.txt"}
+
+
+def subfield_name(name: str) -> str:
+    """Here `Left-Hippocampus` is what no subfield claims, not the whole structure."""
+    feature = from_name(name)
+    return f"{feature.hemisphere}_{anatomy.REMAINDER}" if feature.region == "Hippocampus" else feature.name
+
+
+def read_counts(path: str, most_bytes: int) -> tuple[tuple[str, ...], dict[str, list[float] | None]]:
+    """The subfields' names, and each subject's volumes in mm³, or None where its line is damaged."""
+    text = content(path, most_bytes).decode("utf-8-sig", "replace")
+    header, *rows = [line.split() for line in text.splitlines() if line.strip()] or [[]]
+    if header[:1] != [FIRST_CELL] or not rows:
+        raise Damaged("is cut short, or lacks its header")
+    volumes: dict[str, list[float] | None] = {}
+    for row in rows:
+        # These numbers have no fixed decimals, so only the end of the line shows that the last one is whole.
+        whole = len(row) == len(header) and (row is not rows[-1] or text[-1].isspace())
+        sound = whole and all(re.fullmatch(r"\d+(\.\d+)?", cell) for cell in row[1:])
+        volumes[row[0]] = [float(cell) / VOXELS_PER_MM3 for cell in row[1:]] if sound else None
+    return tuple(map(subfield_name, header[1:])), volumes
+
+
+def read_posteriors(folder: str, names: list[str], hemi: str) -> tuple[tuple[str, ...], list[float]]:
+    """Each image holds the probability of its subfield, from 0 to 255."""
+    import nibabel
+
+    wanted = {
+        f"{'left' if hemi == 'lh' else 'right'}_{region}" for region in anatomy.SUBFIELD_REGIONS[anatomy.SUBFIELDS_5]
+    }
+    volumes = {}
+    for name in sorted(names):
+        match = re.fullmatch(r"posterior_(.+)\.mgz", name)
+        if match and (subfield := subfield_name(match[1])) in wanted:
+            try:
+                image = nibabel.load(Path(folder, name))
+                if np.prod(image.shape, dtype=float) > MOST_VOXELS:
+                    raise Damaged(f"belongs to a set in which {name} is too large for a subfield")
+                volumes[subfield] = float(np.asarray(image.dataobj).sum(dtype=float)) / 255 / VOXELS_PER_MM3
+            except Damaged:
+                raise
+            except Exception as error:  # nibabel and gzip raise many kinds.
+                raise Damaged(f"belongs to a set in which {name} cannot be read") from error
+    return tuple(volumes), list(volumes.values())

@@ -1,0 +1,120 @@
+"""Whose scan each row of a group table is."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from orangecontrib.dementia.cohort import identity
+from orangecontrib.dementia.cohort.columns import Column
+from orangecontrib.dementia.cohort.features import from_name
+from orangecontrib.dementia.cohort.matching import ID_NAMES, is_adni, is_row_number, usual_column
+from orangecontrib.dementia.cohort.problems import Effect, Problem
+from orangecontrib.dementia.cohort.roles import Role, plain_name
+from orangecontrib.dementia.cohort.scans import Scan
+from orangecontrib.dementia.cohort.sheet import Choices, Sheet
+from orangecontrib.dementia.cohort.visits import DATE_NAMES
+from orangecontrib.dementia.freesurfer.runs import count_once, short_names
+
+#: The first header cell of FreeSurfer's own tables, which names the measure and stands above the IDs.
+MEASURE_CELL = re.compile(r"(?i)measure\W|[lr]h\.[a-z]|volume_in_number_of_voxels")
+
+_TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "mean", "average", "median", "sd", "stdev", "min", "max"})
+_QUALITY = {"pass": 0, "": 1, "partial": 2, "hippocampusonly": 3, "fail": 4}
+
+
+def id_column(sheet: Sheet, choices: Choices) -> Column | None:
+    columns = [column for column in sheet.columns if not from_name(column.name).measure]
+    if chosen := [column for column in columns if column.name == choices.subject]:
+        return chosen[0]
+    if is_adni(columns):
+        return usual_column(columns, ("ptid", "rid"))
+    if own := [column for column in columns if MEASURE_CELL.match(column.name)]:
+        return own[0]
+    named = [column for name in ID_NAMES if (column := usual_column(columns, [name]))]
+    if named:
+        return max(named, key=lambda column: len(set(column.texts)))
+    first = next((column for column in sheet.columns if not is_row_number(column)), None)
+    for column in columns:
+        distinct = column.filled.sum() == len(set(column.texts) - {""}) > 0.8 * len(column.texts)
+        whole = column is first and not np.nansum(column.numbers % 1)
+        if distinct and (whole or not column.is_numeric) and column.name != choices.diagnosis:
+            return column
+    return None
+
+
+def scans_of(sheet: Sheet, ids: Column | None, measured: np.ndarray) -> tuple[list[Scan | None], list[Problem]]:
+    """A scan for each row, or None for a row that is not one. `measured` says which rows hold any number."""
+    if ids is None:
+        digits = len(str(measured.sum()))
+        names = [f"row {number:0{digits}}" for number in np.cumsum(measured)]
+        return [Scan(name, name) if real else None for name, real in zip(names, measured, strict=True)], []
+    problems, rows = [], []
+    for row, name in enumerate(ids.texts):
+        if not name and measured[row]:
+            detail = f"The line has numbers but no ID in column {ids.name}."
+            problems.append(Problem(f"line {sheet.lines[row]}", "No ID", detail, Effect.LEFT_OUT, sheet.title))
+        elif name and plain_name(name) not in _TOTALS and (measured[row] or " " not in name):
+            rows.append(row)
+    scans: list[Scan | None] = [None] * len(ids.texts)
+    found, more = _adni(sheet, ids, rows) if is_adni(sheet.columns) else _plain(sheet, ids, rows)
+    for row, scan in zip(rows, found, strict=True):
+        scans[row] = scan
+    return scans, problems + more
+
+
+def _cells(sheet: Sheet, names: tuple[str, ...]) -> np.ndarray:
+    column = usual_column(sheet.columns, names)
+    return np.full(len(sheet.lines), "", object) if column is None else column.texts
+
+
+def _plain(sheet: Sheet, ids: Column, rows: list[int]) -> tuple[list[Scan | None], list[Problem]]:
+    texts = list(ids.texts[rows])
+    names = texts
+    if any(re.search(r"[/\\]", text) for text in texts) and not all(re.fullmatch(r"\w*\d/\d+", text) for text in texts):
+        paths = [re.split(r"[/\\]+", re.sub(r"([/\\]stats([/\\][^/\\]*)?)?[/\\]*$", "", text)) for text in texts]
+        names = short_names([[part for part in path if part not in ("", ".")] or path for path in paths])
+    scans, problems = count_once(names)
+    repeated = len(set(names)) < len(names)
+    persons = _cells(sheet, Role.PERSON.value)
+    visits = _cells(sheet, Role.VISIT.value + (DATE_NAMES if repeated else ()))
+    for place, (row, text, scan) in enumerate(zip(rows, texts, scans, strict=True)):
+        if scan is None:
+            continue
+        if repeated and visits[row]:
+            scan = Scan(f"{scan.id}_{visits[row]}", scan.person, visits[row])
+        elif text != scan.id and text not in scan.aliases:
+            scan = replace(scan, aliases=(*scan.aliases, text))
+        other = persons[row] if plain_name(ids.name) not in Role.PERSON.value else ""
+        scans[place] = replace(scan, visit=scan.visit or visits[row], person_alias=scan.person_alias or other)
+    return scans, problems
+
+
+def _adni(sheet: Sheet, ids: Column, rows: list[int]) -> tuple[list[Scan | None], list[Problem]]:
+    """Of two scans at one visit, the one that passed, then the unaccelerated one, then the earlier one."""
+    visits = np.where(_cells(sheet, ("viscode2",)) == "", _cells(sheet, ("viscode",)), _cells(sheet, ("viscode2",)))
+    verdicts, kinds, images = (_cells(sheet, (name,)) for name in ("overallqc", "imagetype", "imageuid"))
+    quality = [_QUALITY.get(plain_name(verdict), 1) for verdict in verdicts]
+    numbers = [column.numbers for column in sheet.columns if from_name(column.name).measure]
+    empty = ~(np.array(numbers) > 0).any(axis=0) if numbers else np.zeros(len(visits), bool)
+    at_visit = defaultdict(list)
+    for row in rows:
+        at_visit[ids.texts[row], visits[row]].append(row)
+    scans, problems = {}, []
+    for (person, visit), among in at_visit.items():
+        name = f"{person}_{visit}" if visit else person
+        best, *others = sorted(
+            among,
+            key=lambda row: (empty[row], quality[row], kinds[row].startswith("Acc"), identity.natural(images[row])),
+        )
+        if quality[best] == _QUALITY["fail"]:
+            problems.append(Problem(name, "Failed ADNI's check", "OVERALLQC is Fail.", Effect.LEFT_OUT, sheet.title))
+            continue
+        scans[best] = Scan(name, person, visit, person_alias=identity.roster_number(person))
+        if quality[best] > _QUALITY[""]:
+            problems.append(Problem(name, "Partly passed ADNI's check", f"OVERALLQC is {verdicts[best]}."))
+        for row in others:
+            detail = f"Line {sheet.lines[row]} is another scan of this visit. Line {sheet.lines[best]} is used."
+            problems.append(Problem(name, "Two scans at one visit", detail, Effect.NOTED, sheet.title))
+    return [scans.get(row) for row in rows], problems
