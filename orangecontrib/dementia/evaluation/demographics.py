@@ -136,7 +136,7 @@ def summarize(data: Pipeline, without: Collection[str]) -> tuple[CohortSummary, 
     """What the widget shows and sends. The differences are those after the steps that do not read the diagnosis."""
     assert data.cohort is not None
     summary = cohort_summary(data.cohort, without)
-    names = [StringVariable(name) for name in get_unique_names_duplicates(summary.header)]
+    names = [StringVariable(inert(name)) for name in get_unique_names_duplicates(summary.header)]
     cells = np.array([[inert(cell) for cell in row] for row in summary.rows], dtype=object)
     table = Table.from_numpy(Domain([], metas=names), np.empty((len(cells), 0)), metas=cells)
     table.name = "Table I (simulated)" if is_simulated(data.cohort) else "Table I"
