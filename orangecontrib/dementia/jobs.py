@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import islice
 from typing import Any, TypeVar
@@ -76,6 +76,17 @@ def progress(share: float) -> None:
     """Report how much of the current work is done, from 0 to 1."""
     checkpoint()
     _job.get().on_progress(share)
+
+
+@contextmanager
+def portion(start: float, end: float) -> Iterator[None]:
+    """Within this block, progress from 0 to 1 is that stretch of the whole work."""
+    job = _job.get()
+    token = _job.set(replace(job, on_progress=lambda share: job.on_progress(start + share * (end - start))))
+    try:
+        yield
+    finally:
+        _job.reset(token)
 
 
 def threads() -> int:

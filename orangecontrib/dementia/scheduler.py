@@ -8,11 +8,15 @@ from orangecontrib.dementia.jobs import Workers, remote_workers
 
 
 @contextmanager
-def cluster(address: str, timeout: float = 10, wait: float = 600) -> Iterator[None]:
+def cluster(address: str | None, timeout: float = 10, wait: float = 600) -> Iterator[None]:
     """Within this block, work runs on the workers of the Dask scheduler at `address`. Cohort data travels to them.
 
-    The scheduler has `timeout` seconds to answer, and its first worker `wait` seconds to join.
+    The scheduler has `timeout` seconds to answer, and its first worker `wait` seconds to join. With no address,
+    work stays where it is.
     """
+    if address is None:
+        yield
+        return
     try:
         from distributed import Client
     except ImportError as error:

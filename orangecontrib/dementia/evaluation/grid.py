@@ -73,16 +73,12 @@ def cells(study: Study) -> Iterator[Cell]:
     problems, tasks, owners = study.problems, [], []
     pairs = problems[-1].pairs()
     for number in sorted(range(len(study.rows)), key=lambda number: study.rows[number].setup.recipe.cost):
-        row, sources = study.rows[number], {False: study.rows[number].sample}
         if isinstance(test := study.test_samples.get(number), DementiaError):
             yield from (Cell(Place(number, problem.name, True), test) for problem in problems)
-        elif test is not None:
-            sources[True] = test
         for pair in pairs:
-            for on_test, source in sources.items():
-                for position, split in enumerate(study.scored(on_test).splits):
-                    tasks.append(Task(row.setup.recipe, row.sample, row.setup.extra, source, split, pair))
-                    owners.append((number, on_test, pair, position))
+            for on_test in (False, True)[: 1 + isinstance(test, Sample)]:
+                tasks += (found := _tasks(study, number, on_test, pair))
+                owners += [(number, on_test, pair, position) for position in range(len(found))]
 
     answers: dict[tuple[int, bool, Pair], dict[int, Answer | DementiaError]] = defaultdict(dict)
     total, spent = sum(task.recipe.cost for task in tasks), 0.0
@@ -95,10 +91,27 @@ def cells(study: Study) -> Iterator[Cell]:
             parts = [answers[number, on_test, each] for each in problem.pairs()]
             if pair in problem.pairs() and all(len(part) == len(splits) for part in parts):
                 by_split = [[part[position] for part in parts] for position in splits]
-                yield make_cell(study, Place(number, problem.name, on_test), problem, by_split)
+                yield _cell(study, Place(number, problem.name, on_test), problem, by_split)
 
 
-def make_cell(study: Study, place: Place, problem: Problem, by_split: list[list[Answer | DementiaError]]) -> Cell:
+def single_cell(study: Study, place: Place) -> Cell:
+    """One cell, computed in this thread."""
+    problem = study.problem(place.problem)
+    by_pair = [[task.run() for task in _tasks(study, place.row, place.on_test, pair)] for pair in problem.pairs()]
+    return _cell(study, place, problem, [list(split) for split in zip(*by_pair, strict=True)])
+
+
+def _tasks(study: Study, number: int, on_test: bool, pair: Pair) -> list[Task]:
+    row = study.rows[number]
+    source = study.test_samples[number] if on_test else row.sample
+    assert isinstance(source, Sample)
+    return [
+        Task(row.setup.recipe, row.sample, row.setup.extra, source, split, pair)
+        for split in study.scored(on_test).splits
+    ]
+
+
+def _cell(study: Study, place: Place, problem: Problem, by_split: list[list[Answer | DementiaError]]) -> Cell:
     if errors := [each for split in by_split for each in split if isinstance(each, DementiaError)]:
         source = "Test Data: " if place.on_test else ""
         return Cell(place, DementiaError(f"{source}{errors[0]}"))

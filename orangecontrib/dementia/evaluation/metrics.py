@@ -80,7 +80,7 @@ def _rate(outcome: Outcome, right: np.ndarray, among: np.ndarray) -> Measure | N
     if not among.any():
         return None
     right, weights = right[among], _fold_weights(outcome.folds[among])
-    value = min(float(weights @ right), 1.0)
+    value = round(float(weights @ right), 12)
     people = 1 / (_by_person(outcome, among, weights) ** 2).sum()
     return Measure(value, _by_person(outcome, among, weights * (right - value)), people)
 
@@ -130,7 +130,7 @@ class _Duels:
         return self._share(matched / matched.sum()) if matched.sum() >= _FEWEST_MATCHES else None
 
     def _share(self, weights: np.ndarray) -> Measure:
-        value, sides = min(float(weights @ self.won), 1.0), (self.negative, self.positive)
+        value, sides = round(float(weights @ self.won), 12), (self.negative, self.positive)
         influence = np.sum([_by_person(self.outcome, side, weights * (self.won - value)) for side in sides], axis=0)
         people = np.count_nonzero(np.sum([_by_person(self.outcome, side, weights) for side in sides], axis=0))
         return Measure(value, influence, int(people), ranks=True)

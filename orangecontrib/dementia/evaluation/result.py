@@ -1,7 +1,6 @@
 """`evaluate`, and its result."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -29,6 +28,16 @@ class Result:
     cells: dict[Place, Cell] = field(default_factory=dict)
     #: Of the positive class, for predictive values.
     prevalence: float | None = None
+
+    @classmethod
+    def of(cls, study: Study, cells: Iterable[Cell], prevalence: float | None = None) -> "Result":
+        """Gather cells, and raise the first one's error that has one."""
+        result = cls(study, prevalence=prevalence)
+        for cell in cells:
+            if cell.error:
+                raise cell.error
+            result.cells[cell.place] = cell
+        return result
 
     @property
     def warnings(self) -> list[str]:
@@ -99,7 +108,11 @@ class Result:
             return ""
         best = max(values, key=values.__getitem__)
         close = sum(not self.compare(best, other, name, metric, test).low > 0 for other in values if other != best)
-        others = "the other row" if len(values) == 2 else f"{close or 'all'} of the {len(values) - 1} other rows"
+        others = (
+            "the other row"
+            if len(values) == 2
+            else f"{close if 0 < close < len(values) - 1 else 'any'} of the {len(values) - 1} other rows"
+        )
         return (
             f"{'All classes' if name == ALL else name}{' on Test Data' if test else ''}: row {best + 1} has the "
             f"highest {metric_title(metric)}, {'but is not' if close else 'and is'} clearly better than {others}. "
@@ -167,10 +180,5 @@ def evaluate(
         require_number("The prevalence", prevalence, 0.0001, 0.9999)
     design = Design(folds, repeats, seed, labelled, transductive, by_site)
     study = Request(cohort, pipelines or (), learners or (), design, test, shared_features, confounds).study()
-    result = Result(study, prevalence=prevalence)
-    with cluster(scheduler) if scheduler else nullcontext():
-        for cell in grid.cells(study):
-            if cell.error:
-                raise cell.error
-            result.cells[cell.place] = cell
-    return result
+    with cluster(scheduler):
+        return Result.of(study, grid.cells(study), prevalence)

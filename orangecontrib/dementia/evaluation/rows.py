@@ -24,14 +24,18 @@ class Entry:
     table: Table
 
 
-def entries(cohort: Table | None, pipelines: Sequence[Pipeline | Table], learners: Sequence[Learner]) -> list[Entry]:
+def crossed(pipelines: Sequence[Pipeline | Table], learners: Sequence[Learner]) -> list[DiagnosticLearner]:
     """A learner with steps of its own makes one row. The others are crossed with the pipelines, if there are any."""
     ours = [adopt(learner) for learner in learners]
-    if pipelines:
-        plain = [learner for learner in ours if not learner.has_steps] or [SVM()]
-        crossed = [learner.after(pipeline) for pipeline in pipelines for learner in plain]
-        ours = crossed + [learner for learner in ours if learner.has_steps]
-    ours = ours or [SVM()]
+    if not pipelines:
+        return ours or [SVM()]
+    plain = [learner for learner in ours if not learner.has_steps] or [SVM()]
+    whole = [learner for learner in ours if learner.has_steps]
+    return [learner.after(pipeline) for pipeline in pipelines for learner in plain] + whole
+
+
+def entries(cohort: Table | None, pipelines: Sequence[Pipeline | Table], learners: Sequence[Learner]) -> list[Entry]:
+    ours = crossed(pipelines, learners)
     own = [learner.cohort() for learner in ours]
     if cohort is None and (cohort := next((table for table in own if table is not None), None)) is None:
         raise DementiaError("There is no cohort to score. Wire a reader or a stage into Data, or into the learner.")

@@ -8,7 +8,7 @@ import numpy as np
 from Orange.data import Table
 
 from orangecontrib.dementia.cohort import roles
-from orangecontrib.dementia.cohort.provenance import is_simulated
+from orangecontrib.dementia.cohort.provenance import Provenance, is_simulated, provenance
 from orangecontrib.dementia.errors import DementiaError, counted, listing
 from orangecontrib.dementia.evaluation import confounds
 from orangecontrib.dementia.evaluation.design import Design, Split
@@ -41,12 +41,13 @@ class Row:
     setup: Setup
     #: The scans that every row uses.
     sample: Sample
+    source: Provenance
     #: Whether it holds the confounds alone.
     reference: bool = False
 
     @property
-    def label(self) -> str:
-        return f"{self.pipeline} + {self.learner.name}"
+    def short_label(self) -> str:
+        return self.learner.name if len(self.learner.pipelines) > 1 else f"{self.pipeline} + {self.learner.name}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +138,13 @@ def plan(entries: Sequence[Entry], design: Design, check_confounds: bool = False
         setups.append(reference.learner.setup(reference.table))
     usable = np.flatnonzero(~np.any([*unusable.values()], axis=0))
     rows = [
-        Row(entry.label, entry.learner, setup, shared_rows(setup.reading.sample, usable, cohort, classes))
+        Row(
+            entry.label,
+            entry.learner,
+            setup,
+            shared_rows(setup.reading.sample, usable, cohort, classes),
+            provenance(entry.table),
+        )
         for entry, setup in zip(entries, setups, strict=True)
     ]
     if check_confounds:

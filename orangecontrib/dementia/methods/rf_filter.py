@@ -6,11 +6,16 @@ import numpy as np
 
 from orangecontrib.dementia.methods.protocol import UNLABELLED, Context, Selector, require_number
 
+SARICA_ET_AL = (
+    "Sarica A, Di Fatta G, Smith G, Cannataro M, Saddy D. Advanced feature selection methods in multinominal dementia "
+    "classification from structural MRI data. CADDementia workshop, MICCAI 2014."
+)
+
 
 class RFFilter(Selector):
     """Keeps importances over `threshold` or, if `top` is given, that many of the highest. It never keeps none."""
 
-    citations = ("Breiman L. Random forests. Machine Learning 2001;45:5–32.",)
+    citations = ("Breiman L. Random forests. Machine Learning 2001;45:5–32.", SARICA_ET_AL)
     supervised = True
     free_settings = ("threshold", "top")
     cost = 20

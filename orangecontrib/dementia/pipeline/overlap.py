@@ -3,6 +3,7 @@
 import numpy as np
 from bottleneck import nanmedian
 from Orange.data import Table
+from scipy.stats import binom
 
 from orangecontrib.dementia.cohort import roles
 from orangecontrib.dementia.cohort.provenance import provenance
@@ -10,8 +11,8 @@ from orangecontrib.dementia.cohort.roles import Role
 from orangecontrib.dementia.methods.scaling import ZScore
 from orangecontrib.dementia.pipeline.sample import Sample
 
-#: Two scans of one brain are far closer than this share of the usual distance between two people.
-_ALIKE = 0.6
+#: Two scans of one brain are closer than this share of the distance between the two most alike people.
+_ALIKE = 0.75
 #: With fewer features, two people can look alike by chance.
 _FEWEST_FEATURES = 10
 
@@ -36,11 +37,19 @@ def in_both(table: Table, sample: Sample, training_table: Table, training: Sampl
     origin = provenance(table).origin
     if ours is theirs or (origin and origin == provenance(training_table).origin):
         return found | namesakes
+    if telling and namesakes.any() and _same_brains(new[namesakes], names[namesakes], old, training_names):
+        return found | namesakes
+    return found
+
+
+def _same_brains(new: np.ndarray, names: np.ndarray, old: np.ndarray, old_names: np.ndarray) -> bool:
+    """Whether scans look more like their namesakes than chance allows, so that the sources share their IDs."""
     zscore = ZScore.of(old)
     old, new = zscore(old), zscore(new)
-    lengths = (old**2).sum(axis=1)
-    for row in np.flatnonzero(namesakes & ~found):
-        squares = lengths - 2 * old @ new[row] + new[row] @ new[row]
-        own = squares[training_names == names[row]].min()
-        found[row] = own < 1e-9 or (telling and own == squares.min() and own < _ALIKE**2 * np.median(squares))
-    return found
+    lengths, own, other = (old**2).sum(axis=1), np.empty(len(new)), np.empty(len(new))
+    for row, (scan, name) in enumerate(zip(new, names, strict=True)):
+        squares, same = lengths - 2 * old @ scan + scan @ scan, old_names == name
+        own[row], other[row] = squares[same].min(), squares[~same].min(initial=np.inf)
+    nearest = np.count_nonzero(own < other)
+    by_chance = binom.sf(nearest - 1, len(new), 1 / len(set(old_names)))
+    return bool(own.min() < _ALIKE**2 * other.min() or by_chance < 1e-4)

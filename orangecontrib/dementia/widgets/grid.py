@@ -11,10 +11,10 @@ from orangecontrib.dementia.evaluation.sheets import Sheet
 EMPTY = Sheet([[]], [])
 
 
-def copy_sheet(sheet: Sheet) -> None:
+def copy_sheet(*sheets: Sheet) -> None:
     content = QMimeData()
-    content.setHtml(f'<meta charset="utf-8">{sheet.html(for_spreadsheet=True)}')
-    content.setText(sheet.tabbed())
+    content.setHtml('<meta charset="utf-8">' + "<br>".join(sheet.html(for_spreadsheet=True) for sheet in sheets))
+    content.setText("\r\n".join(sheet.tabbed() for sheet in sheets))
     QApplication.clipboard().setMimeData(content)
 
 

@@ -11,7 +11,7 @@ from orangecontrib.dementia.learners.supervised import OVOVote
 from orangecontrib.dementia.pipeline.preprocess import Pipeline
 from orangecontrib.dementia.widgets.choices import draw_choices
 from orangecontrib.dementia.widgets.learner import LearnerWidget
-from orangecontrib.dementia.widgets.signals import DATA
+from orangecontrib.dementia.widgets.signals import DATA, gather
 
 
 class OWOVOVote(LearnerWidget):
@@ -38,17 +38,7 @@ class OWOVOVote(LearnerWidget):
         options = ["VOTE: count the pairs' wins", "Weighted: sum their probabilities"]
         gui.radioButtons(self.controlArea, self, "weighted", options, box="Voting", callback=self.commit)
 
-    @Inputs.data
-    def set_data(self, index: int, data: Table | Pipeline) -> None:
-        self.candidates[index] = data
-
-    @Inputs.data.insert
-    def insert_data(self, index: int, data: Table | Pipeline) -> None:
-        self.candidates.insert(index, data)
-
-    @Inputs.data.remove
-    def remove_data(self, index: int) -> None:
-        del self.candidates[index]
+    set_data, insert_data, remove_data = gather(Inputs.data, "data", "candidates")
 
     @Inputs.learner
     def set_learner(self, learner: Learner | None) -> None:

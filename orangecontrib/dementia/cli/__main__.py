@@ -1,0 +1,5 @@
+import sys
+
+from orangecontrib.dementia.cli import main
+
+sys.exit(main())

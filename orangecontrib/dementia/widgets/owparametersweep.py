@@ -1,0 +1,195 @@
+import pandas as pd
+import pyqtgraph as pg
+from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtWidgets import QComboBox, QLineEdit
+from Orange.base import Learner
+from Orange.data import Table
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.widget import Input, Output
+
+from orangecontrib.dementia.errors import DementiaError
+from orangecontrib.dementia.evaluation import exports, sweep
+from orangecontrib.dementia.evaluation.intervals import Estimate
+from orangecontrib.dementia.evaluation.layout import problem_title
+from orangecontrib.dementia.evaluation.metrics import TITLES
+from orangecontrib.dementia.evaluation.sheets import Sheet
+from orangecontrib.dementia.pipeline.preprocess import Pipeline
+from orangecontrib.dementia.widgets.plot import SYMBOLS, Plot, colour
+from orangecontrib.dementia.widgets.scoring import ScoringWidget
+from orangecontrib.dementia.widgets.signals import DATA
+
+#: What the plot can show. The first is the PET paper's Figure 2.
+VIEWS = {"Accuracy, sensitivity, specificity": ["accuracy", "sensitivity", "specificity"]}
+VIEWS |= {title: [metric] for metric, title in TITLES.items()}
+STYLES = (Qt.SolidLine, Qt.DashLine, Qt.DotLine, Qt.DashDotLine)
+CAUTION = "The best point of a sweep is optimistic: show the whole curve, or confirm your choice on Test Data."
+
+
+class OWParameterSweep(ScoringWidget):
+    name = "Parameter Sweep"
+    description = "Score a learner or pipeline at several values of a setting, or of the share of labels."
+    icon = "icons/parameter-sweep.svg"
+    priority = 410
+    keywords = "hyperparameter, grid, trees, depth, learning curve"
+    graph_name = "plot.plotItem"
+
+    class Inputs:
+        data = Input("Data", DATA, default=True)
+        learner = Input("Learner", Learner)
+
+    class Outputs:
+        accuracies = Output("Accuracies", Table, default=True, dynamic=False)
+
+    #: Along the axis, and a curve for each value: [setting, values as typed]. An empty setting is none.
+    axes: list[list[str]] = Setting([["", ""], ["", ""]], schema_only=True)
+    shown = Setting("AUC")
+    problem = Setting("", schema_only=True)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.data: Table | Pipeline | None = None
+        self.learner: Learner | None = None
+        self.offered: dict[str, list[float]] = {}
+        self.swept: list[str] = []
+        self.frames: list[pd.DataFrame] = []
+        self.choosers, self.editors = [QComboBox(), QComboBox()], [QLineEdit(), QLineEdit()]
+        for axis, title in enumerate(["Sweep", "With a curve for each"]):
+            box = gui.vBox(self.controlArea, title)
+            box.layout().addWidget(self.choosers[axis])
+            box.layout().addWidget(self.editors[axis])
+            self.editors[axis].setPlaceholderText("Values, such as 10, 20, 50")
+            self.choosers[axis].activated.connect(lambda _, axis=axis: self.choose(axis, ""))
+            self.editors[axis].editingFinished.connect(lambda axis=axis: self.choose(axis, self.editors[axis].text()))
+        self.add_design_controls(self.controlArea)
+        box = gui.vBox(self.controlArea, "Show")
+        gui.comboBox(box, self, "shown", items=[*VIEWS], sendSelectedValue=True, callback=self.draw)
+        self.problems = QComboBox(activated=self.choose_problem)
+        box.layout().addWidget(self.problems)
+        gui.rubber(self.controlArea)
+        self.plot = Plot()
+        self.mainArea.layout().addWidget(self.plot)
+        gui.widgetLabel(self.mainArea, CAUTION, wordWrap=True)
+
+    def sizeHint(self) -> QSize:
+        return QSize(920, 580)
+
+    @Inputs.data
+    def set_data(self, data: Table | Pipeline | None) -> None:
+        self.data = data
+
+    @Inputs.learner
+    def set_learner(self, learner: Learner | None) -> None:
+        self.learner = learner
+
+    def choose(self, axis: int, values: str) -> None:
+        axes = [list(each) for each in self.axes]
+        axes[axis] = [self.choosers[axis].currentData() or "", values]
+        if axes != self.axes:
+            self.axes = axes
+            self.commit()
+
+    def choose_problem(self) -> None:
+        self.problem = self.problems.currentData()
+        self.draw()
+
+    def commit(self) -> None:
+        self.stop_work()
+        self.frames = []
+        self.draw()
+        self.Outputs.accuracies.send(None)
+        if self.data is None and self.learner is None:
+            return
+        try:
+            learner = sweep.chosen_learner(self.data, self.learner)
+            self.offered = sweep.settings(learner)
+            values = {setting: sweep.parse_values(text) for setting, text in self.show_axes() if setting}
+        except DementiaError as error:
+            self.on_exception(error)
+            return
+        self.swept = [*values]
+        cohort = None if self.data is None else Pipeline.of(self.data).cohort
+        self.work(sweep.Sweep(cohort, learner, values, self.design()).frames)
+
+    def show_axes(self) -> list[tuple[str, str]]:
+        """The settings to sweep, with their values. A saved setting that the wiring lacks gives way, but is kept."""
+        used: list[tuple[str, str]] = []
+        for (setting, text), chooser, editor in zip(self.axes, self.choosers, self.editors, strict=True):
+            options = ["", *(name for name in self.offered if name != used[0][0])] if used else [*self.offered]
+            if setting not in options:
+                setting, text = options[0], ""
+            text = text or ", ".join(f"{value:g}" for value in self.offered.get(setting, ()))
+            chooser.clear()
+            for name in options:
+                chooser.addItem(sweep.setting_title(name) or "(nothing)", name)
+            chooser.setCurrentIndex(options.index(setting))
+            editor.setText(text)
+            editor.setEnabled(bool(setting))
+            used.append((setting, text))
+        return used
+
+    def on_partial_result(self, result: pd.DataFrame) -> None:
+        self.frames.append(result)
+        self.draw()
+
+    def on_done(self, result: None) -> None:
+        self.Outputs.accuracies.send(exports.from_frame(pd.concat(self.frames), "Parameter Sweep"))
+
+    def accuracies(self) -> pd.DataFrame | None:
+        return pd.concat(self.frames) if self.frames and self.task is None else None
+
+    def shown_lines(self) -> pd.DataFrame:
+        frame = pd.concat(self.frames)
+        return frame[frame["problem"] == self.problems.currentData()]
+
+    def draw(self) -> None:
+        self.plot.wipe()
+        self.problems.clear()
+        if not self.frames:
+            return
+        names = list(self.frames[0]["problem"])
+        for name in names:
+            self.problems.addItem(problem_title(name), name)
+        self.problems.setCurrentIndex(names.index(self.problem) if self.problem in names else len(names) - 1)
+        frame, metrics, (along, *second) = self.shown_lines(), VIEWS[self.shown], self.swept
+        for curve, (value, lines) in enumerate(frame.groupby(second[0]) if second else [(None, frame)]):
+            for place, metric in enumerate(metrics):
+                x, y, tint = (
+                    lines[along].to_numpy(float),
+                    lines[metric].to_numpy(),
+                    colour(place if metrics[1:] else curve),
+                )
+                name = TITLES[metric] + (f", {second[0].rpartition('.')[2]} {value:g}" if second else "")
+                pen = pg.mkPen(tint, width=2, style=STYLES[curve % len(STYLES)])
+                marks = {
+                    "symbol": SYMBOLS[curve % len(SYMBOLS)],
+                    "symbolBrush": tint,
+                    "symbolPen": None,
+                    "symbolSize": 9,
+                }
+                self.plot.plot(x, y, pen=pen, name=name, **marks)
+                if len(metrics) == 1:
+                    low, high = (lines[f"{metric}_{end}"].to_numpy() for end in ("low", "high"))
+                    self.plot.addItem(pg.ErrorBarItem(x=x, y=y, top=high - y, bottom=y - low, pen=tint))
+        self.plot.setYRange(min(0.4, frame[metrics].min().min()), 1)
+        title = self.shown + " with its 95% interval" * (len(metrics) == 1)
+        self.plot.name_axes(sweep.setting_title(along), title, self.problems.currentText())
+        if "data" in frame:
+            self.plot.mark_simulated()
+
+    def report_tables(self) -> str:
+        if not self.frames:
+            return ""
+        frame, metrics = self.shown_lines(), VIEWS[self.shown]
+        lines = [
+            [f"{line[name]:g}" for name in self.swept]
+            + [Estimate(*line[[metric, f"{metric}_low", f"{metric}_high"]]).text() for metric in metrics]
+            for _, line in frame.iterrows()
+        ]
+        headers = [*map(sweep.setting_title, self.swept), *(TITLES[metric] for metric in metrics)]
+        caption = f"{self.problems.currentText()}{', simulated data' * ('data' in frame)}. {CAUTION}"
+        return Sheet([headers], lines, caption).html()
+
+    def send_report(self) -> None:
+        self.report_plot()
+        self.report_raw(self.report_tables())

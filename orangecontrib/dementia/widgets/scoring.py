@@ -1,0 +1,59 @@
+"""What the Accuracy Table and Parameter Sweep share: the controls for how scoring is done."""
+
+import pandas as pd
+from AnyQt.QtWidgets import QWidget
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+
+from orangecontrib.dementia.evaluation.design import Design
+from orangecontrib.dementia.widgets.base import StudyWidget
+from orangecontrib.dementia.widgets.controls import number
+
+
+class ScoringWidget(StudyWidget, openclass=True):  # type: ignore[call-arg]
+    # Saved with a workflow only: a new widget never inherits 20% of labels from the last study.
+    folds = Setting(10, schema_only=True)
+    repeats = Setting(1, schema_only=True)
+    seed = Setting(0, schema_only=True)
+    by_site = Setting(False, schema_only=True)
+    labelled_percent = Setting(100, schema_only=True)
+    transductive = Setting(False, schema_only=True)
+
+    def add_design_controls(self, parent: QWidget) -> QWidget:
+        box = gui.vBox(parent, "Cross-validation")
+        number(box, self, "folds", "Folds:", 2, 100, 1, self.design_changed)
+        number(box, self, "repeats", "Repeats:", 1, 100, 1, self.design_changed)
+        number(box, self, "seed", "Seed:", 0, 999_999, 1, self.design_changed)
+        number(box, self, "labelled_percent", "Labels to keep:", 1, 100, 5, self.design_changed).setSuffix(" %")
+        tip = "Train on one fold, and score the diagnoses that were hidden in it. Unticked, scoring is inductive."
+        gui.checkBox(box, self, "transductive", "Transductive", callback=self.design_changed, tooltip=tip)
+        tip = "Train on the other sites, and score each site in turn."
+        gui.checkBox(box, self, "by_site", "Leave one site out", callback=self.design_changed, tooltip=tip)
+        self.enable_controls()
+        return box
+
+    def enable_controls(self) -> None:
+        self.controls.folds.setEnabled(not self.by_site)
+        self.controls.transductive.setEnabled(self.labelled_percent < 100)
+
+    def design_changed(self) -> None:
+        self.enable_controls()
+        self.commit()
+
+    def design(self) -> Design:
+        transductive = self.transductive and self.labelled_percent < 100
+        return Design(self.folds, self.repeats, self.seed, self.labelled_percent / 100, transductive, self.by_site)
+
+    def handleNewSignals(self) -> None:
+        self.commit()
+
+    def commit(self) -> None:
+        raise NotImplementedError
+
+    def accuracies(self) -> pd.DataFrame | None:
+        """The finished table, which `orange-dementia run` writes as CSV."""
+        raise NotImplementedError
+
+    def report_tables(self) -> str:
+        """The report without its pictures, as HTML."""
+        raise NotImplementedError
