@@ -39,6 +39,7 @@ setup(
         "cvxpy>=1.5",
         "nibabel>=5",
         "dcm2niix",
+        "pydicom>=3",
         "chardet>=7.8",
         "clevercsv>=0.8",
         "openpyxl",

@@ -10,6 +10,8 @@ _HOMES = {
     "DementiaError": "errors",
     "read_freesurfer": "freesurfer",
     "example_cohort": "freesurfer",
+    "extract_pet": "pet.extract",
+    "example_scans": "pet.example",
     "ComBat": "methods.combat",
     "RemoveCovariates": "methods.remove_covariates",
     "IncompleteRF": "methods.incomplete_rf",

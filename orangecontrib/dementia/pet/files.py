@@ -1,0 +1,92 @@
+"""The files under a folder of scans, told apart by their names."""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from orangecontrib.dementia.errors import DementiaError
+from orangecontrib.dementia.jobs import checkpoint
+
+MOST_FILES = 5_000_000
+
+_IMAGE = re.compile(r"\.(nii|hdr|img)(\.gz)?$", re.IGNORECASE)
+#: Formats that hold scans, but that we cannot read.
+_FOREIGN = re.compile(r"\.(v|mnc|nrrd|mha|mhd|zip|tar|tgz|xz|7z|rar)$|\.tar\.gz$", re.IGNORECASE)
+_NO_DICOM = re.compile(
+    r"\.(json|[ct]sv|txt|md|xlsx?|mat|xml|html?|pdf|png|jpe?g|ows|exe|dll|ini|log)$|^dicomdir$", re.I
+)
+_BIDS_SKIPPED = {"derivatives", "sourcedata", "code", "anat", "func", "dwi", "fmap", "perf"}
+
+
+@dataclass(frozen=True)
+class Listing:
+    images: list[Path]
+    #: For each folder, the files that may be DICOM.
+    others: list[list[Path]]
+    foreign: list[Path]
+
+
+def stem(path: Path) -> str:
+    return _IMAGE.sub("", path.name)
+
+
+def beside(path: Path, suffix: str) -> Path:
+    return path.with_name(stem(path) + suffix)
+
+
+def companions(image: Path) -> list[Path]:
+    """Every file that reading an image may depend on, whether it exists or not."""
+    pair = () if ".nii" in image.name.lower() else (".hdr", ".img", ".HDR", ".IMG", ".hdr.gz", ".img.gz", ".mat")
+    return [image, *(beside(image, suffix) for suffix in (".json", *pair))]
+
+
+def fingerprint(paths: Iterable[Path]) -> list[tuple]:
+    """Changes whenever one of the files does. The time of change catches a copy that keeps the modification time."""
+    found = [(str(path), path.stat()) for path in paths if path.exists()]
+    return [(name, about.st_size, about.st_mtime_ns, about.st_ctime_ns, about.st_ino) for name, about in found]
+
+
+def list_files(source: Path) -> Listing:
+    """Of a folder and all below it, or of one image."""
+    if not source.exists():
+        raise DementiaError(f"The folder {source.name} is not there. Choose the folder that holds the scans.")
+    if source.is_file():
+        if not _IMAGE.search(source.name):
+            raise DementiaError(f"{source.name} is not a NIfTI or Analyze image. For DICOM, choose the folder.")
+        return Listing([source], [], [])
+    listing, seen, count = Listing([], [], []), set(), 0
+    is_bids = any(source.glob("sub-*/pet")) or any(source.glob("sub-*/ses-*/pet"))
+    for folder, below, names in os.walk(source, onerror=_refuse, followlinks=True):
+        checkpoint()
+        seen.add(os.path.realpath(folder))
+        below[:] = sorted(name for name in below if _is_wanted(name) and not (is_bids and name in _BIDS_SKIPPED))
+        below[:] = [name for name in below if os.path.realpath(os.path.join(folder, name)) not in seen]
+        if (count := count + len(names)) > MOST_FILES:
+            raise DementiaError(f"{source.name} holds over {MOST_FILES:,} files. Choose the folder of one study.")
+        _sort_into(listing, [Path(folder, name) for name in sorted(names) if _is_wanted(name)])
+    return listing
+
+
+def _is_wanted(name: str) -> bool:
+    return not name.startswith(".") and name != "__MACOSX"
+
+
+def _refuse(error: OSError) -> None:
+    raise DementiaError(f"The folder {Path(error.filename).name} cannot be read: {error.strerror}.")
+
+
+def _sort_into(listing: Listing, paths: list[Path]) -> None:
+    headers = {stem(path) for path in paths if ".hdr" in path.name.lower()}
+    others = []
+    for path in paths:
+        kind = match[1].lower() if (match := _IMAGE.search(path.name)) else ""
+        if kind in ("nii", "hdr"):
+            listing.images.append(path)
+        elif _FOREIGN.search(path.name):
+            listing.foreign.append(path)
+        elif not _NO_DICOM.search(path.name) and not (kind and stem(path) in headers):
+            others.append(path)  # Some scanners end their DICOM files in .img.
+    if others:
+        listing.others.append(others)

@@ -1,0 +1,182 @@
+"""Reading one NIfTI or Analyze image, with its frames averaged."""
+
+import json
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import nibabel
+import numpy as np
+from nibabel.filebasedimages import ImageFileError
+from nibabel.openers import ImageOpener
+from nibabel.spatialimages import HeaderDataError
+from scipy.io.matlab import MatReadError
+
+from orangecontrib.dementia.atlases.volume import Volume, moved
+from orangecontrib.dementia.cohort.problems import Effect
+from orangecontrib.dementia.errors import counted
+from orangecontrib.dementia.jobs import checkpoint
+from orangecontrib.dementia.pet.files import beside
+from orangecontrib.dementia.pet.findings import Finding, Rejected
+from orangecontrib.dementia.pet.sampling import reduced
+
+#: The limits: voxels in a frame, frames, and voxels in all frames together.
+MOST_VOXELS, MOST_FRAMES, MOST_IN_ALL = 2**27, 500, 2**32
+#: The sides of a field of view that can hold a head, in millimetres.
+SIDES = (40, 2500)
+#: Smaller voxels are averaged in blocks up to about the atlas's size.
+VOXEL = 2.2
+
+SIDES_ASSUMED = "Left and right assumed"
+
+
+def read_image(path: Path, frames: tuple[int, int] | None = None, flip: bool = False) -> tuple[Volume, list[Finding]]:
+    """`frames` are the first and the last to average, from 1. `flip` mirrors an image whose header has no sides."""
+    with _readable():
+        image = nibabel.load(path)
+        if not isinstance(image, nibabel.analyze.AnalyzeImage):
+            raise Rejected("Not a 3-D image", "The file holds no volume.")
+        shape, count = _shape(image)
+        affine, findings = _affine(image, path, flip)
+        sides = np.linalg.norm(affine[:3, :3], axis=0) * shape
+        if not ((sides >= SIDES[0]) & (sides <= SIDES[1])).all() or abs(np.linalg.det(affine)) < 0.2 * np.prod(
+            sides / shape
+        ):
+            size = " × ".join(f"{side:,.0f}" for side in sides)
+            raise Rejected("Impossible size", f"The header says that the image is {size} mm. Check its voxel size.")
+        weights = _weights(path, count, frames, findings)
+        total = None
+        for weight, frame in zip(weights, _frames(image, shape, count), strict=True):
+            if weight:
+                part = frame.values if count == 1 else weight * frame.values
+                total = part if total is None else total + part
+        assert total is not None
+        return Volume(total, affine @ frame.affine), findings
+
+
+def check_size(shape: tuple[int, ...], count: int) -> None:
+    """Refuse an image past the limits, before any of it is read."""
+    voxels = int(np.prod(shape, dtype=object))
+    if voxels > MOST_VOXELS or count > MOST_FRAMES or voxels * count > MOST_IN_ALL:
+        raise Rejected(
+            "Too large",
+            f"The image is too large: {' × '.join(map(str, shape))} voxels in {counted(count, 'frame')}. The limits are "
+            f"{MOST_VOXELS:,} voxels a frame, {MOST_FRAMES} frames and {MOST_IN_ALL:,} voxels in all. Crop it to the head.",
+        )
+
+
+@contextmanager
+def _readable() -> Iterator[None]:
+    try:
+        yield
+    except Rejected:
+        raise
+    except FileNotFoundError as error:
+        missing = Path(error.filename).name if error.filename else "A file of the image"
+        raise Rejected("Unreadable file", f"{missing} is missing. Copy the scan again.") from error
+    except PermissionError as error:
+        raise Rejected("Unreadable file", "You have no permission to read the file.") from error
+    except EOFError as error:
+        raise Rejected(
+            "Truncated file", "The file is truncated: it ends before its image does. Copy it again."
+        ) from error
+    except (OSError, zlib.error, ImageFileError, HeaderDataError, MatReadError, ValueError, OverflowError) as error:
+        raise Rejected("Unreadable file", "The file is truncated or damaged, or is no image. Copy it again.") from error
+
+
+def _shape(image: Any) -> tuple[tuple[int, ...], int]:
+    shape, more = image.shape[:3], [size for size in image.shape[3:] if size != 1]
+    count = int(np.prod(more, dtype=object))
+    check_size(shape, count)
+    if len(shape) < 3 or min(shape) < 8 or count < 1 or len(more) > 1 or image.get_data_dtype().kind not in "uif":
+        size = " × ".join(map(str, image.shape))
+        raise Rejected("Not a 3-D image", f"The image ({size}) is a slice, a picture or a field, not a scan.")
+    return shape, count
+
+
+def _affine(image: Any, path: Path, flip: bool) -> tuple[np.ndarray, list[Finding]]:
+    affine, findings, header = image.affine.copy(), [], image.header
+    if isinstance(header, nibabel.Nifti1Header):
+        has_sides = header["sform_code"] or header["qform_code"]
+        if header["sform_code"] and header["qform_code"]:
+            findings += _compare_forms(header.get_qform(), affine, image.shape[:3])
+        affine[:3] *= {1: 1000, 3: 0.001}.get(int(header["xyzt_units"]) % 8, 1)  # Metres and microns.
+    else:
+        has_sides = beside(path, ".mat").exists()
+    if not has_sides:
+        affine[0] *= -1 if flip else 1
+        detail = "The header does not say which side is left. It was read " + (
+            "flipped, with the patient's left first." if flip else "as SPM does, with the patient's right first."
+        )
+        findings.append(Finding(SIDES_ASSUMED, detail, Effect.NOTED))
+    return affine, findings
+
+
+def _compare_forms(qform: np.ndarray, sform: np.ndarray, shape: tuple[int, ...]) -> list[Finding]:
+    if np.linalg.det(qform) * np.linalg.det(sform) < 0:
+        raise Rejected(
+            "Left and right unclear",
+            "The header's two orientations (qform and sform) are mirror images, so left and right are unknown. "
+            "Convert the scan again, or correct the header.",
+        )
+    gap = np.linalg.norm(moved(np.vstack([np.zeros(3), np.diag(shape)]), qform - sform), axis=1).max()
+    detail = f"The header's qform and sform disagree by up to {gap:.0f} mm. The sform was used, as in SPM."
+    return [Finding("Two orientations", detail, Effect.NOTED)] if gap > 1 else []
+
+
+def _weights(path: Path, count: int, frames: tuple[int, int] | None, findings: list[Finding]) -> np.ndarray:
+    """Each frame's share of the average. A scan with one frame is taken as it is."""
+    if count == 1:
+        return np.ones(1, np.float32)
+    first, last = frames or (1, count)
+    if last > count:
+        raise Rejected("Too few frames", f"Frames {first} to {last} were asked for, but the scan has {count}.")
+    durations = np.atleast_1d(sidecar(path).get("FrameDuration", [])).astype(float)
+    if len(durations) and (len(durations) != count or not (durations > 0).all()):
+        raise Rejected("Frame times", f"The sidecar does not give a duration for each of the {count} frames.")
+    how = "weighted by their duration" if len(durations) else "with equal weights, since no sidecar gives durations"
+    findings.append(Finding("Frames averaged", f"Frames {first} to {last} of {count}, {how}.", Effect.NOTED))
+    weights = np.zeros(count, np.float32)
+    weights[first - 1 : last] = durations[first - 1 : last] if len(durations) else 1
+    if len(durations) and weights.max() > 8 * weights[first - 1]:
+        detail = "The average starts with short early frames, which show blood flow. Choose the late frames."
+        findings.append(Finding("Early frames", detail))
+    return weights / weights.sum()
+
+
+def sidecar(path: Path) -> dict[str, Any]:
+    """What the JSON file beside an image says."""
+    file = beside(path, ".json")
+    try:
+        return dict(json.loads(file.read_bytes())) if file.exists() else {}
+    except (OSError, ValueError, TypeError) as error:
+        raise Rejected("Unreadable file", f"The sidecar {file.name} is not valid JSON. Correct it.") from error
+
+
+def _frames(image: Any, shape: tuple[int, ...], count: int) -> Iterator[Volume]:
+    """Each frame, placed among the file's voxels. A few slices are read at a time, so that a large file stays small."""
+    stored, zooms = image.dataobj, np.linalg.norm(image.affine[:3, :3], axis=0)
+    to_mm = np.diag([*zooms, 1.0])
+    thickness = max(1, int(VOXEL / zooms[2] + 1e-3))
+    slab = thickness * max(1, 2**22 // (shape[0] * shape[1] * thickness))
+    with ImageOpener(stored.file_like) as file:
+        file.seek(stored.offset)
+        for _ in range(count):
+            parts = []
+            for start in range(0, shape[2], slab):
+                checkpoint()
+                size = (min(slab, shape[2] - start), shape[1], shape[0])
+                raw = file.read(wanted := int(np.prod(size)) * stored.dtype.itemsize)
+                if len(raw) < wanted:
+                    raise EOFError
+                values = np.frombuffer(raw, stored.dtype).reshape(size).astype(np.float32)
+                if (stored.slope, stored.inter) != (1, 0):
+                    values *= np.float32(stored.slope)
+                    values += np.float32(stored.inter)
+                values[np.isinf(values)] = np.nan
+                parts.append(reduced(Volume.from_file_order(values.T, to_mm), VOXEL))
+            values = np.concatenate([part.values for part in parts]) if parts[1:] else parts[0].values
+            yield Volume(values, np.linalg.inv(to_mm) @ parts[0].affine)
+        file.read(1)  # Only at its end does gzip compare the checksum.

@@ -1,0 +1,169 @@
+"""Whether an image is an FDG scan that lies on the atlas.
+
+Disease must never be a reason to reject a scan. So the fit ignores broad changes of uptake, and other tissues are
+compared with the best-preserved cortex.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from orangecontrib.dementia.atlases import shipped
+from orangecontrib.dementia.atlases.volume import Volume, moved
+from orangecontrib.dementia.pet.affine import fit_affine
+from orangecontrib.dementia.pet.blanks import for_fitting
+from orangecontrib.dementia.pet.comparison import compare
+from orangecontrib.dementia.pet.findings import Finding, Rejected
+from orangecontrib.dementia.pet.registration import Transform
+from orangecontrib.dementia.pet.sampling import reduced, resampled, sample
+from orangecontrib.dementia.pet.template import Template, depth, standard
+
+#: Under the first fit a scan is left out, under the second it is flagged, and over the third it is surely in place.
+FAILED_FIT, POOR_FIT, CLOSE_FIT = 0.62, 0.8, 0.94
+#: For a scan said to be in MNI space: the mean millimetres from the template that flag it, and that leave it out.
+OFF_CENTRE, NOT_IN_MNI = 5.5, 9
+#: White matter against cortex. It is 0.3 to 0.6 in FDG, about 0.85 in a FLAIR image and over 1 in a T1.
+LOW_CONTRAST, NOT_FDG = 0.72, 0.8
+#: A head's size against the template's, and its tilt in degrees.
+SIZES, MOST_TILT = (0.72, 1.25), 70
+
+
+@dataclass(frozen=True)
+class Quality:
+    #: The correlation with the template, once broad changes of uptake are allowed for.
+    fit: float
+    findings: tuple[Finding, ...]
+
+
+def check_values(scan: Volume) -> None:
+    """Reject what no registration is needed to recognise."""
+    step = max(1, round((scan.values.size / 15_000) ** (1 / 3)))
+    values, beside = scan.values[::step, ::step, :-1:step], scan.values[::step, ::step, 1::step]
+    filled = ~np.isnan(values) & (values != 0)
+    values, beside = values[filled], beside[filled]
+    if len(values) < 5:
+        raise Rejected("Empty image", "The image is empty: nearly every voxel is 0 or missing. Export it again.")
+    levels = np.unique(values)
+    if len(levels) == 1 and filled.all():
+        raise Rejected("Empty image", "The image is empty: every voxel has the same value. Export it again.")
+    # The dim half is not asked whether neighbours are equal, since a scan's background may be flat too.
+    if len(levels) < 5 or ((levels % 1 == 0).all() and np.mean((values == beside)[values >= values.mean()]) > 0.78):
+        raise Rejected("Mask or atlas", "The image is a mask or an atlas, not a scan: its values are labels.")
+    if np.mean(np.abs(values + 1000) < 50) > 0.1 and np.mean(np.abs(values - 30) < 100) > 0.02:
+        raise Rejected("Not an FDG scan", "The image is a CT, not a PET scan: it has air at −1000.")
+
+
+def judge(scan: Volume, transform: Transform, template: Template) -> Quality:
+    """Raises `Rejected` if the scan must not be measured."""
+    marks, level = _landmarks(), template.medium
+    placed = for_fitting(reduced(scan, 6.5), transform(marks.points), marks.depth)
+    smooth = placed.smoothed(8)
+    found = compare(smooth, level, level.points, np.ones(len(level.points)))
+    fit = 0.0 if found is None else float(np.sqrt(max(1 - found.misfit, 0)))
+    cortex = max(_quantile(placed, marks.cortex, 0.8), 1e-30)
+    white, fluid, scalp = (_quantile(placed, where, 0.5) / cortex for where in (marks.white, marks.fluid, marks.scalp))
+    if fit < FAILED_FIT:
+        raise _misfit(fit, transform, 0.9 < white < 2 and fluid < 0.8 * white)
+    findings = _check_in_mni(smooth, template, fit) if transform.matrix is None else _check_pose(transform.matrix)
+    findings += _check_tissues(white, fluid, scalp)
+    if fit < POOR_FIT:
+        findings.append(Finding("Poor fit", f"The fit to the template is only {fit:.2f}. Look at it under the atlas."))
+    return Quality(fit, tuple(findings))
+
+
+def _misfit(fit: float, transform: Transform, like_t1: bool) -> Rejected:
+    if like_t1:
+        return _not_fdg("Its white matter is as bright as its cortex, as in a T1 MRI or an amyloid scan.")
+    if transform.matrix is None:
+        return _not_in_mni(f"Its fit to the template is {fit:.2f}.")
+    return Rejected(
+        "Failed registration",
+        f"The registration failed: the fit to the template is {fit:.2f}, and {FAILED_FIT} is needed. The image may be "
+        "an MRI or another tracer, show too little of the brain, or have a wrong voxel size in its header.",
+    )
+
+
+def _not_fdg(reason: str) -> Rejected:
+    return Rejected("Not an FDG scan", f"The image does not look like an FDG scan. {reason}")
+
+
+def _not_in_mni(reason: str) -> Rejected:
+    return Rejected(
+        "Not in MNI space",
+        f"The image does not lie on the atlas. {reason} Unless it is an MRI or another tracer, register the scans.",
+    )
+
+
+def _check_in_mni(smooth: Volume, template: Template, fit: float) -> list[Finding]:
+    if fit > CLOSE_FIT:
+        return []
+    matrix = fit_affine(smooth.smoothed(12), template.coarse, np.eye(4), 6).matrix
+    off = np.linalg.norm(moved(template.medium.points, matrix - np.eye(4)), axis=1).mean()
+    reason = f"It is about {off:.0f} mm from the template."
+    if off > NOT_IN_MNI:
+        raise _not_in_mni(reason)
+    return [Finding("Off the atlas", f"{reason} Look at it, or register the scans.")] if off > OFF_CENTRE else []
+
+
+def _check_pose(matrix: np.ndarray) -> list[Finding]:
+    left, sizes, right = np.linalg.svd(matrix[:3, :3])
+    size, tilt = np.prod(sizes) ** (1 / 3), np.degrees(np.arccos(np.clip((np.trace(left @ right) - 1) / 2, -1, 1)))
+    if tilt > MOST_TILT:
+        raise Rejected(
+            "Wrong orientation",
+            f"The head is turned by {tilt:.0f}° from what the header says, so left and right cannot be trusted. "
+            "Convert the scan again from its DICOM files, or reorient it.",
+        )
+    if not SIZES[0] < size < SIZES[1]:
+        raise Rejected(
+            "Failed registration",
+            f"The registration failed: it makes the brain {size:.0%} as wide as the template. Check the voxel size.",
+        )
+    if sizes[0] > 1.35 * sizes[2]:
+        return [Finding("Unusual shape", "The brain had to be stretched by over a third. Check the voxel size.")]
+    return []
+
+
+def _check_tissues(white: float, fluid: float, scalp: float) -> Iterator[Finding]:
+    if fluid > 1:
+        raise _not_fdg("Its ventricles are brighter than its cortex, as in a T2 MRI.")
+    if white > NOT_FDG:
+        raise _not_fdg("Its white matter is nearly as bright as its cortex, as in an MRI or an amyloid scan.")
+    if white > LOW_CONTRAST or scalp > 0.65:
+        yield Finding(
+            "Low contrast",
+            f"White matter has {white:.0%} of the cortex's uptake, and the scalp {np.nan_to_num(scalp):.0%}. Check "
+            "that this is a late FDG scan with attenuation correction, and the patient's blood glucose.",
+        )
+    if white < 0.08 and not scalp > 0.005:
+        yield Finding("Like a tissue map", "White matter and scalp are empty, as in a grey matter map from an MRI.")
+
+
+def _quantile(placed: Volume, where: np.ndarray, share: float) -> float:
+    values = placed.values[where]
+    values = np.sort(values[~np.isnan(values)])
+    return float(values[int(share * len(values))]) if len(values) else np.nan
+
+
+@dataclass(frozen=True, eq=False)
+class _Landmarks:
+    """The medium level's grid, and masks on it."""
+
+    depth: Volume
+    points: np.ndarray
+    cortex: np.ndarray
+    white: np.ndarray
+    fluid: np.ndarray
+    scalp: np.ndarray
+
+
+@cache
+def _landmarks() -> _Landmarks:
+    deep = resampled(depth(), standard().medium.uptake)
+    points, inside = deep.points(), deep.values
+    grey, white = (sample(shipped.image(name).smoothed(8), points).reshape(inside.shape) for name in ("grey", "white"))
+    upper = points[:, 2].reshape(inside.shape) > 10
+    fluid = (grey + white < 0.55) & (inside > 25) & upper
+    return _Landmarks(deep, points, grey > 0.55, (white > 0.9) & upper, fluid, (abs(inside + 13) < 5) & upper)

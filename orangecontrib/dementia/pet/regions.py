@@ -1,0 +1,106 @@
+"""The 286 features of Lu et al.: the mean and standard deviation of 116 AAL regions, and 54 left-right differences."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from orangecontrib.dementia.atlases import shipped
+from orangecontrib.dementia.atlases.volume import Volume
+from orangecontrib.dementia.cohort.features import Feature, from_name
+from orangecontrib.dementia.pet.blanks import DEEP, without_padding
+from orangecontrib.dementia.pet.findings import Rejected
+from orangecontrib.dementia.pet.registration import Transform
+from orangecontrib.dementia.pet.sampling import sample
+from orangecontrib.dementia.pet.settings import REFERENCES
+from orangecontrib.dementia.pet.template import depth
+
+
+@dataclass(frozen=True, eq=False)
+class Uptake:
+    """One scan in its own units, by region."""
+
+    #: The voxels that were measured. Where there are none, the mean and the deviation are 0.
+    counts: np.ndarray
+    means: np.ndarray
+    deviations: np.ndarray
+    #: NaN if there is no mask, or under half of it is in view.
+    mask_mean: float = np.nan
+
+
+def measure(scan: Volume, transform: Transform, fwhm: float = 0, mask: np.ndarray | None = None) -> Uptake:
+    """After smoothing by `fwhm` millimetres. `mask` holds the points of a reference region."""
+    voxels = _voxels()
+    points = transform(voxels.points)
+    values = sample(scan, points)
+    is_padded = np.count_nonzero(values[voxels.deep] == 0) > len(voxels.deep) / 500
+    if is_padded or fwhm:
+        scan = without_padding(scan) if is_padded else scan
+        scan = scan.smoothed(fwhm) if fwhm else scan
+        values = sample(scan, points)
+    seen = ~np.isnan(values)
+    labels, values = (voxels.labels, values) if seen.all() else (voxels.labels[seen], values[seen])
+    values = values.astype(float)
+    counts, sums, squares = (np.bincount(labels, each, len(voxels.sizes)) for each in (None, values, values**2))
+    means = sums / np.maximum(counts, 1)
+    uptake = Uptake(counts, means, np.sqrt(np.maximum(squares / np.maximum(counts, 1) - means**2, 0)))
+    if mask is not None and np.isnan(in_mask := sample(scan, transform(mask))).mean() <= 0.5:
+        return replace(uptake, mask_mean=float(np.nanmean(in_mask, dtype=float)))
+    return uptake
+
+
+def feature_values(uptake: Uptake, scale: object) -> np.ndarray:
+    """In the order of `features`. A region with under half of its voxels in view is missing."""
+    reference = 1.0 if scale is None else _reference(uptake, scale)
+    factor = np.where(2 * uptake.counts >= _voxels().sizes, 1 / reference, np.nan)
+    means, (left, right) = uptake.means * factor, _pairs()
+    return np.concatenate([means, uptake.deviations * factor, means[left] - means[right]])
+
+
+def features(processing: str) -> list[Feature]:
+    regions = shipped.aal().regions
+    names = [f"{region}_{measure}" for measure in ("mean", "sd") for region in regions]
+    names += [regions[left].removesuffix("_L") + "_asym" for left in _pairs()[0]]
+    return [replace(from_name(name), processing=processing) for name in names]
+
+
+def _reference(uptake: Uptake, scale: object) -> float:
+    mean = uptake.mask_mean
+    if scale in REFERENCES:
+        within = [scale == "brain" or name.startswith(("Cerebellum", "Vermis")) for name in shipped.aal().regions]
+        counts = uptake.counts[within]
+        mean = (
+            counts @ uptake.means[within] / counts.sum()
+            if 2 * counts.sum() >= _voxels().sizes[within].sum()
+            else np.nan
+        )
+    if not mean > 0:
+        raise Rejected(
+            "Reference out of view",
+            f"The scan cannot be scaled: over half of {REFERENCES.get(str(scale), 'the mask')} is out of view or empty.",
+        )
+    return mean
+
+
+@cache
+def _pairs() -> tuple[list[int], list[int]]:
+    regions = shipped.aal().regions
+    left = [place for place, name in enumerate(regions) if name.endswith("_L")]
+    return left, [regions.index(regions[place][:-1] + "R") for place in left]
+
+
+@dataclass(frozen=True, eq=False)
+class _Voxels:
+    points: np.ndarray
+    #: Each point's region, from 0, and each region's number of points.
+    labels: np.ndarray
+    sizes: np.ndarray
+    #: Which points lie deep in the brain.
+    deep: np.ndarray
+
+
+@cache
+def _voxels() -> _Voxels:
+    atlas = shipped.aal().labels
+    points, labels = atlas.points(atlas.values > 0), atlas.values[atlas.values > 0].astype(np.intp) - 1
+    return _Voxels(points, labels, np.bincount(labels), np.flatnonzero(sample(depth(), points) > DEEP))

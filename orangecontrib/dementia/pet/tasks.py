@@ -1,0 +1,69 @@
+"""The work on one scan, as it runs in a thread or on a cluster's worker. Its result is small, and is cached."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from orangecontrib.dementia.pet.cache import remembered
+from orangecontrib.dementia.pet.files import companions, fingerprint
+from orangecontrib.dementia.pet.findings import Finding, Rejected
+from orangecontrib.dementia.pet.quality import check_values, judge
+from orangecontrib.dementia.pet.references import mask_points, template_from
+from orangecontrib.dementia.pet.regions import Uptake, measure
+from orangecontrib.dementia.pet.registration import Transform, register
+from orangecontrib.dementia.pet.settings import Extraction
+from orangecontrib.dementia.pet.sources import Source
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    findings: tuple[Finding, ...]
+    #: None if the scan got no further than its values. A rejected one keeps it, so that the user can see why.
+    transform: Transform | None = None
+    #: None if the scan is left out.
+    uptake: Uptake | None = None
+    fit: float = np.nan
+
+
+def place_scan(task: tuple[Source, Extraction]) -> Outcome:
+    """Read, register, check and measure a scan. A file that cannot be read is tried again next time."""
+    source, settings = task
+    if source.refusal:
+        return Outcome((source.refusal,))
+    try:
+        return remembered(_key(source, settings), lambda: _place(source, settings))
+    except Rejected as rejected:
+        return Outcome((rejected.finding,))
+
+
+def measure_again(task: tuple[Source, Extraction, Outcome, float]) -> Outcome:
+    """Measure a scan that is in place, smoothed by so many millimetres and with the user's mask."""
+    source, settings, outcome, fwhm = task
+
+    def compute() -> Uptake:
+        mask = mask_points(settings.mask) if settings.mask else None
+        return measure(source.read(settings)[0], outcome.transform or Transform(), fwhm, mask)
+
+    mask_file = fingerprint(companions(settings.mask)) if settings.mask else None
+    try:
+        return replace(outcome, uptake=remembered((*_key(source, settings), fwhm, mask_file), compute))
+    except Rejected as rejected:
+        return replace(outcome, findings=(rejected.finding,), uptake=None)
+
+
+def _key(source: Source, settings: Extraction) -> tuple:
+    template = fingerprint(companions(Path(settings.template))) if settings.template else None
+    return "scan", source.fingerprint(), settings.register, template, settings.frames, settings.flip
+
+
+def _place(source: Source, settings: Extraction) -> Outcome:
+    scan, findings = source.read(settings)
+    template, transform = template_from(settings.template), None
+    try:
+        check_values(scan)
+        transform = register(scan, template) if settings.register else Transform()
+        quality = judge(scan, transform, template)
+    except Rejected as rejected:
+        return Outcome((rejected.finding,), transform)
+    return Outcome((*findings, *quality.findings), transform, measure(scan, transform), quality.fit)
