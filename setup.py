@@ -56,5 +56,8 @@ setup(
         "orange.widgets": [f"Dementia = {PACKAGE}.widgets"],
         "orange.widgets.tutorials": [f"dementia = {PACKAGE}.tutorials"],
         "orange.canvas.help": [f"html-index = {PACKAGE}.widgets:WIDGET_HELP_PATH"],
+        "orange.canvas.drophandler": [
+            f"FreeSurfer Reader = {PACKAGE}.widgets.owfreesurferreader:FreeSurferDropHandler",
+        ],
     },
 )

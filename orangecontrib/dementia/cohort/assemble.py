@@ -13,12 +13,14 @@ from orangecontrib.dementia.cohort.matching import is_row_number, usual_column
 from orangecontrib.dementia.cohort.problems import Effect, Problem, count_kinds
 from orangecontrib.dementia.cohort.roles import Role, icv_in_mm3, mark, plain_name
 from orangecontrib.dementia.cohort.scans import Scan, Scans
-from orangecontrib.dementia.cohort.sheet import Choices, Sheet, column_named
+from orangecontrib.dementia.cohort.sheet import ROLES, Choices, Sheet, column_named
 from orangecontrib.dementia.cohort.variables import Filled
 from orangecontrib.dementia.cohort.visits import first_visits
 from orangecontrib.dementia.errors import DementiaError, listing
 
 __all__ = ["Cohort", "Scan", "Scans", "assemble"]
+
+ROSTER = ("Subject", "Person", "Visit", "Diagnosis", "Row of the sheet", "Left out")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,15 @@ class Cohort:
     spare_rows: int
     #: The scans in the table that have a flag.
     flagged: tuple[str, ...]
+    #: Every scan that was read, sorted by ID, with the cells that `ROSTER` names.
+    roster: tuple[tuple[str, ...], ...]
+    #: The scans of each class in the table, and under "" those with no diagnosis, if any.
+    classes: tuple[tuple[str, int], ...]
+    people: int
+
+    @property
+    def left_out(self) -> tuple[tuple[str, int], ...]:
+        return provenance.provenance(self.table).left_out
 
 
 def assemble(found: Scans, sheet: Sheet | None = None, choices: Choices | None = None) -> Cohort:
@@ -55,9 +66,12 @@ def assemble(found: Scans, sheet: Sheet | None = None, choices: Choices | None =
 
     keep, left_out = np.ones(len(ids), bool), list(count_kinds(found.problems, Effect.LEFT_OUT))
 
+    reasons = np.full(len(ids), "", object)
+
     def leave_out(reason: str, rows: np.ndarray) -> None:
         if count := int((rows & keep).sum()):
             left_out.append((reason, count))
+        reasons[rows & keep] = reason
         keep[rows] = False
 
     excluded = set(used.excluded)
@@ -87,20 +101,24 @@ def assemble(found: Scans, sheet: Sheet | None = None, choices: Choices | None =
     ]
     problems.sort(key=lambda problem: (list(Effect).index(problem.effect), problem.kind, problem.subject))
     flagged = {problem.subject for problem in problems if problem.effect is Effect.FLAGGED}
+    sizes = Counter(classes[rows])
     return Cohort(
         table,
         tuple(problems),
         used,
         tuple((label, class_of[label], counts[label]) for label in labels),
         len(ids),
-        int(facts.in_sheet.sum()) if sheet else 0,
+        int((facts.sheet_rows != "").sum()),
         sum(problem.kind == NO_SCAN for problem in problems),
         tuple(ids[row] for row in rows if ids[row] in flagged),
+        tuple(sorted(zip(ids, facts.persons, facts.visits, facts.labels, facts.sheet_rows, reasons, strict=True))),
+        tuple((name, sizes[name]) for name in (*order, "") if sizes[name]),
+        len(set(facts.persons[rows])),
     )
 
 
 def _unreadable_cells(ids: list[str], facts: Facts) -> list[Problem]:
-    roles = (facts.used.subject, facts.used.person, facts.used.visit, facts.used.diagnosis, facts.used.site)
+    roles = [getattr(facts.used, role) for role in ROLES]
     return [
         Problem(ids[row], "Not a number", f"{column.name} is {column.texts[row]}, taken as missing.", Effect.NOTED)
         for column in facts.columns

@@ -31,12 +31,14 @@ class Facts:
     visits: np.ndarray
     #: Diagnoses before the user's renaming, or "".
     labels: np.ndarray
-    in_sheet: np.ndarray
+    #: The ID and line of the scan's row in the sheet, or "".
+    sheet_rows: np.ndarray
     problems: list[Problem]
 
 
 def gather(found: Scans, sheet: Sheet | None, choices: Choices) -> Facts:
     columns, problems, matched = list(found.columns), [], None
+    sheet_rows = np.full(len(found.scans), "", object)
     if sheet is not None:
         if found.id_column is None:
             raise DementiaError(
@@ -47,6 +49,8 @@ def gather(found: Scans, sheet: Sheet | None, choices: Choices) -> Facts:
         taken = {found.id_column, *sheet.names}
         columns = from_sheet + [column for column in columns if column.name not in taken]
         problems = _unmatched(found, sheet, matched)
+        for place, rows in enumerate(matched.rows):
+            sheet_rows[place] = ", ".join(f"{matched.subject.texts[row]} (line {sheet.lines[row]})" for row in rows[:3])
 
     def pick(chosen: str | None, names: Sequence[str], purpose: str, fits: Callable[[Column], bool]) -> Column | None:
         if chosen is not None:
@@ -79,7 +83,7 @@ def gather(found: Scans, sheet: Sheet | None, choices: Choices) -> Facts:
         _persons(found, person),
         _filled(visit, [scan.visit for scan in found.scans], sheet_first=choices.visit is not None),
         labels,
-        np.array([bool(rows) for rows in matched.rows] if matched else [True] * len(found.scans)),
+        sheet_rows,
         problems,
     )
 

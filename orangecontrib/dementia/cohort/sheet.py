@@ -19,6 +19,9 @@ from orangecontrib.dementia.errors import DementiaError, listing
 #: The name of a column whose header cell is empty, as R and pandas leave the first.
 UNNAMED = "Column {}"
 
+#: The fields of `Choices` that name a column.
+ROLES = ("subject", "person", "visit", "diagnosis", "site")
+
 _USUAL_NAMES = frozenset(COLUMN_NAMES).union(*(role.value for role in Role))
 
 

@@ -28,7 +28,7 @@ def first_visits(ids: list[str], facts: Facts, among: np.ndarray) -> np.ndarray:
     dates = [_dates(facts.visits), *([_dates(column.texts)] if column else [])]
     for rows in of_person.values():
         if rows[1:]:
-            rows = [row for row in rows if facts.in_sheet[row]] or rows
+            rows = [row for row in rows if facts.sheet_rows[row]] or rows
             when = next((found for found in dates if all(found[row] for row in rows)), [""] * len(ids))
             rows = sorted(rows, key=lambda row: (when[row], _stage(facts.visits[row]), natural(ids[row])))
         first[rows[0]] = True

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,7 +17,14 @@ from orangecontrib.dementia.errors import counted
 from orangecontrib.dementia.freesurfer import subfields5
 from orangecontrib.dementia.freesurfer.results import Results
 from orangecontrib.dementia.freesurfer.runs import Run, count_once, short_names
-from orangecontrib.dementia.freesurfer.selection import MEASURES, Offer, Selection, in_usual_order, without_false_zeros
+from orangecontrib.dementia.freesurfer.selection import (
+    MEASURES,
+    PAPER_MEASURES,
+    Offer,
+    Selection,
+    in_usual_order,
+    without_false_zeros,
+)
 from orangecontrib.dementia.freesurfer.stats import Damaged, Stats, read_stats, read_volumes
 from orangecontrib.dementia.freesurfer.subject_files import Source, sources
 from orangecontrib.dementia.jobs import progress
@@ -69,7 +77,7 @@ def read_folder(folder: Path, runs: Sequence[Run], selection: Selection) -> Resu
     for files, count in Counter(offered).items():
         scans_with.update(dict.fromkeys({source.atlas for source in files}, count))
     scans_with[anatomy.SUMMARY] = scans_with[anatomy.SUBCORTICAL]
-    measures = MEASURES if any(scans_with[atlas] for atlas in _SURFACES) else ("volume",)
+    measures = _measures(kept, offered)
     chosen = selection.settled(scans_with, measures)
 
     gathered: dict[Layout, _Gathered] = defaultdict(_Gathered)
@@ -125,6 +133,18 @@ def _scans(runs: Sequence[Run]) -> tuple[list[Scan], list[Run], list[Problem]]:
             detail = "The folder has no stats files. Let recon-all finish, or copy its stats folder."
             problems.append(Problem(scan.id, "Unfinished run", detail, Effect.LEFT_OUT, "/".join(run.parts)))
     return scans, kept, problems
+
+
+def _measures(runs: Sequence[Run], offered: Sequence[tuple[Source, ...]]) -> tuple[str, ...]:
+    """The paper's measures, and the others that the first sound file of the cortex has."""
+    measures: tuple[str, ...] = ("volume",)
+    for run, files in zip(runs, offered, strict=True):
+        for source in (source for source in files if source.atlas in _SURFACES):
+            measures = PAPER_MEASURES
+            with suppress(Damaged):
+                titles = read_stats(f"{run.folder}/{source.file}", source.hemi).titles
+                return tuple(name for name in MEASURES if name in PAPER_MEASURES or _COLUMNS[name] in titles)
+    return measures
 
 
 class _GroupCounts:

@@ -1,5 +1,6 @@
 """From a path to a cohort."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -7,14 +8,18 @@ from pathlib import Path
 
 from Orange.data import Table
 
+from orangecontrib.dementia.cohort import anatomy
 from orangecontrib.dementia.cohort.assemble import Cohort, assemble
+from orangecontrib.dementia.cohort.features import from_name
 from orangecontrib.dementia.cohort.sheet import Choices, read_sheet
 from orangecontrib.dementia.errors import DementiaError
 from orangecontrib.dementia.freesurfer.folders import read_folder
 from orangecontrib.dementia.freesurfer.results import Results
-from orangecontrib.dementia.freesurfer.runs import find_runs
+from orangecontrib.dementia.freesurfer.runs import walk_runs
 from orangecontrib.dementia.freesurfer.selection import HEMISPHERES, Selection
+from orangecontrib.dementia.freesurfer.subject_files import sources
 from orangecontrib.dementia.freesurfer.tables import read_group_tables, table_files
+from orangecontrib.dementia.jobs import checkpoint
 
 Location = str | PathLike[str]
 Names = str | Iterable[str]
@@ -96,11 +101,21 @@ def read_results(paths: Sequence[Path], sheet: Path | None, selection: Selection
     own = replace(choices, subject=None) if sheet else choices
     if not paths[0].is_dir():
         results = read_group_tables(sorted(set(paths)), selection, own, named=True)
-    elif runs := find_runs(paths[0]):
+    elif any(map(sources, runs := list(walk_runs(paths[0])))) or (runs and not holds_results(paths[0])):
         results = replace(read_folder(paths[0], runs, selection), sheet=_participants(Path(runs[0].folder)))
     else:
         results = read_group_tables(_tables_in(paths[0], sheet), selection, own, named=False)
     return replace(results, sheet=sheet or results.sheet)
+
+
+def holds_results(path: Path) -> bool:
+    """A quick look at whether this is a subjects folder, a table of FreeSurfer's measures or a folder of them."""
+    if path.is_dir():
+        return any(map(sources, walk_runs(path))) or any(map(holds_results, table_files(path)[:20]))
+    checkpoint()
+    with path.open("rb") as file:
+        names = re.split(r'[\s,;"]+', file.readline(20_000).decode("ascii", "replace"))
+    return sum(from_name(name).atlas not in ("", anatomy.AAL, anatomy.OTHER) for name in names) >= 5
 
 
 def _tables_in(folder: Path, sheet: Path | None) -> list[Path]:

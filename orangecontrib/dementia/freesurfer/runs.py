@@ -29,12 +29,8 @@ class Run:
     loose: list[str]
 
 
-def find_runs(folder: Path) -> list[Run]:
-    """The subjects of a folder. It may be one subject, or hold them in folders by site, group or session."""
-    return list(walk_runs(folder))
-
-
 def walk_runs(folder: Path) -> Iterator[Run]:
+    """The subjects of a folder. It may be one subject, or hold them in folders by site, group or session."""
     below = _walk(str(folder), (), DEEPEST)
     first = next(below, None)
     if first is not None:

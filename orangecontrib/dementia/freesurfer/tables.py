@@ -148,7 +148,7 @@ def _part(sheet: Sheet, known: list[tuple[Feature, Column]], choices: Choices) -
     if unknown:
         names = listing([column.name for column in unknown], 3)
         detail = f"{counted(len(unknown), 'column')} of numbers became features: {names}. Untick any clinical score."
-        problems.append(Problem("", "Names that are not FreeSurfer's", detail, Effect.NOTED, sheet.title))
+        problems.append(Problem("", "Names that are not FreeSurfer's", detail, Effect.NOTED))
     features = [
         (feature, icv_in_mm3(cells[rows]) if feature == ETIV else without_false_zeros(feature, cells[rows]))
         for (feature, _), cells in zip(found, values, strict=True)

@@ -1,0 +1,72 @@
+"""FreeSurfer Reader: subject folders or group tables, and a subject sheet, as a cohort."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from Orange.widgets.settings import Setting
+
+from orangecontrib.dementia.cohort.sheet import ROLES
+from orangecontrib.dementia.errors import DementiaError
+from orangecontrib.dementia.freesurfer.example import example_folder
+from orangecontrib.dementia.freesurfer.reader import holds_results, read_results
+from orangecontrib.dementia.freesurfer.selection import Selection
+from orangecontrib.dementia.widgets.feature_picker import FeaturePicker
+from orangecontrib.dementia.widgets.reader import TABLES, ReaderWidget
+from orangecontrib.dementia.widgets.reader_paths import ReaderDropHandler
+from orangecontrib.dementia.widgets.reader_work import Found, Outcome, Request
+
+
+class OWFreeSurferReader(ReaderWidget):
+    name = "FreeSurfer Reader"
+    description = "Read FreeSurfer subject folders or group tables, and join a sheet of diagnoses."
+    icon = "icons/freesurfer-reader.svg"
+    priority = 10
+    keywords = "freesurfer, fastsurfer, mri, aseg, aparc, adni, enigma, k-surfer, cohort, load"
+
+    examples = {"training": "Simulated: 210 to train on", "second": "Simulated: 30 from a new site"}
+    files_button = ("Tables…", TABLES)
+
+    #: The fields of `Selection` that differ from the paper's.
+    selection: dict[str, Any] = Setting({}, schema_only=True)
+
+    def add_controls(self) -> None:
+        self.picker = FeaturePicker(self.select)
+        self.tabs.insertTab(1, self.picker, "Features")
+
+    def finder(self) -> Callable[[Request], Found]:
+        return partial(_find, Selection(**{field: tuple(names) for field, names in self.selection.items()}))
+
+    def select(self, selection: Selection) -> None:
+        self.selection = {
+            field: names for field, names in asdict(selection).items() if names != getattr(Selection, field)
+        }
+        self.read()
+
+    def still_holds(self, changed: set[str]) -> Outcome:
+        # In a table that has its own columns, the choice of them decides which of the rest are features.
+        found = self.outcome.found
+        if changed.intersection(ROLES) and not (found and found.scans.id_column == ""):
+            return Outcome(self.chosen)
+        return super().still_holds(changed)
+
+    def show_found(self, outcome: Outcome) -> None:
+        self.picker.show_offer(outcome.found.extra if outcome.found else None)
+
+
+def _find(selection: Selection, request: Request) -> Found:
+    paths = [example_folder(request.example, request.seed)] if request.example else request.paths
+    results = read_results(paths, request.sheet, selection, request.choices)
+    try:
+        return Found(results.checked(paths), results.sheet, results.offer)
+    except DementiaError as error:
+        return Found(results.scans, results.sheet, results.offer, str(error))
+
+
+class FreeSurferDropHandler(ReaderDropHandler):
+    WIDGET = OWFreeSurferReader
+
+    def holds(self, path: Path) -> bool:
+        return holds_results(path)
