@@ -47,8 +47,10 @@ setup(
     extras_require={
         "qt": ["PyQt6", "PyQt6-WebEngine"],
         "dask": ["dask[distributed]"],
-        "test": ["pytest", "pytest-xdist", "hypothesis", "nilearn", "import-linter"],
-        "dev": ["ruff", "mypy", "build", "SimpleITK"],
+        "dev": [
+            *("pytest", "pytest-xdist", "hypothesis", "ruff", "mypy", "import-linter", "build"),
+            *("sphinx", "myst-parser", "nilearn", "SimpleITK"),
+        ],
     },
     entry_points={
         "console_scripts": [f"orange-dementia = {PACKAGE}.cli:main"],

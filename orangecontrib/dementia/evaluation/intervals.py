@@ -25,8 +25,8 @@ class Estimate:
     def text(self, interval: bool = True, sign: str = "") -> str:
         if np.isnan(self.value):
             return "–"
-        ends = f"{self.low:+.2f} to {self.high:+.2f}" if sign else f"{self.low:.2f}–{self.high:.2f}"
-        return f"{self.value:{sign}.2f}" + (f" ({ends})" if interval else "")
+        ends = f"{self.low:+z.2f} to {self.high:+z.2f}" if sign else f"{self.low:.2f}–{self.high:.2f}"
+        return f"{self.value:{sign}z.2f}" + (f" ({ends})" if interval else "")
 
 
 def estimate(repeats: Sequence[Measure | None], inflation: float) -> Estimate:

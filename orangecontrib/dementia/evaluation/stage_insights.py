@@ -73,15 +73,15 @@ def icv_insight(fit: Fit) -> Insight:
         100 * X / np.where(X.mean(axis=0), X.mean(axis=0), 1) for X in (before.X[:, shown], fit.after.X[:, shown])
     ]
     titles = ["r with ICV, as measured", "r after dividing", "r after regression"]
-    raw, divided, regressed = np.median(r, axis=1).round(2) + 0.0
+    raw, divided, regressed = np.median(r, axis=1)
     volumes, others = before.context.volumes.sum(), (~before.context.volumes).sum()
     return Insight(
         f"Adjusted {counted(volumes, 'volume')}, and left {counted(others, 'other feature')} unchanged.\n\n"
-        f"The median correlation of a volume with head size is {raw:+.2f} as measured, {divided:+.2f} after "
-        f"dividing, and {regressed:+.2f} after regression. Below 0, head size is overcorrected.",
+        f"The median correlation of a volume with head size is {raw:+z.2f} as measured, {divided:+z.2f} after "
+        f"dividing, and {regressed:+z.2f} after regression. Below 0, head size is overcorrected.",
         HeadSize(names, icv / 1e6, percents[0], percents[1], r, before.y, fit.intake.classes),
         Sheet(
-            [["Volume", *titles]], [[name, *map("{:+.2f}".format, row)] for name, row in zip(names, r.T, strict=True)]
+            [["Volume", *titles]], [[name, *map("{:+z.2f}".format, row)] for name, row in zip(names, r.T, strict=True)]
         ),
         Scores.of("Correlation with head size", names, dict(zip(titles, r, strict=True)), fit.data),
         counted(volumes, "volume"),
@@ -96,7 +96,7 @@ def correlation_insight(fit: Fit) -> Insight:
     partners = likeness.argmax(axis=1)
     fates = np.select([kept, varying], ["kept", "dropped"], "dropped: constant")
     rows = [
-        [names[j], fates[j], *([names[partners[j]], f"{r[j, partners[j]]:+.2f}"] if likeness[j].any() else ["", ""])]
+        [names[j], fates[j], *([names[partners[j]], f"{r[j, partners[j]]:+z.2f}"] if likeness[j].any() else ["", ""])]
         for j in np.lexsort((~varying, kept))
     ]
     order = np.flatnonzero(varying)

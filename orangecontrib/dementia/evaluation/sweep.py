@@ -47,7 +47,8 @@ def chosen_learner(data: Table | Pipeline | None, learner: Learner | None) -> Di
 def settings(learner: DiagnosticLearner) -> dict[str, list[float]]:
     """Every setting that can be swept, such as "RFFilter.threshold", with values worth a first look."""
     found = {}
-    for method in [*_family(learner.classifier), *(step for each in learner.pipelines for step in each.steps)]:
+    family, steps = _family(learner.classifier), [step for each in learner.pipelines for step in each.steps]
+    for method in [*family[:-1], *reversed(steps), *family[-1:]]:
         for name, value in method.get_params(deep=False).items():
             numeric = isinstance(value, Real) and not isinstance(value, bool)
             if name != "seed" and (numeric or (value is None and name in _USUAL)):

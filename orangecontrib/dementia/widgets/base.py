@@ -14,6 +14,7 @@ from Orange.widgets.widget import Msg, OWWidget
 
 from orangecontrib.dementia.errors import DementiaError
 from orangecontrib.dementia.jobs import Job
+from orangecontrib.dementia.methods.warm_up import warm_up
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +42,7 @@ class StudyWidget(OWWidget, ConcurrentMixin, openclass=True):  # type: ignore[ca
     def __init__(self) -> None:
         OWWidget.__init__(self)
         ConcurrentMixin.__init__(self)
+        warm_up()
         self._job = Job()
         self.bar = QProgressBar(maximumWidth=140, maximumHeight=16, visible=False)
         self.statusBar().addPermanentWidget(self.bar)

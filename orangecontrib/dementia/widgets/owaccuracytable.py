@@ -2,7 +2,7 @@ from dataclasses import replace
 from functools import partial
 
 import pandas as pd
-from AnyQt.QtCore import QItemSelection, QItemSelectionModel, QSize, Qt
+from AnyQt.QtCore import QItemSelection, QItemSelectionModel, Qt
 from AnyQt.QtWidgets import QAction, QCheckBox, QGridLayout
 from Orange.base import Learner
 from Orange.data import Table
@@ -103,6 +103,7 @@ class OWAccuracyTable(ScoringWidget):
         self.mainArea.layout().addWidget(self.view, stretch=1)
         self.remarks = text_label(self.mainArea)
         self.mainArea.layout().addWidget(self.null_plot)
+        self.resize(1300, 620)
 
     def add_display_controls(self) -> None:
         box, grid = gui.vBox(self.controlArea, "Show"), QGridLayout()
@@ -116,9 +117,6 @@ class OWAccuracyTable(ScoringWidget):
         line, tip = gui.hBox(box), "Predictive values, where this share of people have the pair's later diagnosis."
         gui.checkBox(line, self, "predictive", "PPV, NPV at prevalence:", callback=self.prevalence_changed, tooltip=tip)
         number(line, self, "prevalence_percent", None, 0.1, 99.9, 5, self.prevalence_changed).setSuffix(" %")
-
-    def sizeHint(self) -> QSize:
-        return QSize(1240, 620)
 
     @Inputs.test
     def set_test(self, test: Table | None) -> None:

@@ -56,9 +56,9 @@ class OWICVNormalize(StageWidget):
         self.plot.addItem(pg.InfiniteLine((most + least + shift) / 2, pen=GREY))
         ticks = [tick / 10 for tick in range(0, 31, 2) if least <= tick / 10 <= most]
         self.plot.getAxis("bottom").setTicks([[(tick + by, f"{tick:.1f}") for by in (0, shift) for tick in ticks]])
-        before, after = picture.r[[0, 1 + self.method], place].round(2) + 0.0
+        before, after = picture.r[[0, 1 + self.method], place]
         self.plot.name_axes(
             "Intracranial volume (litres)",
             f"{picture.names[place]} (% of the mean)",
-            f"Left: before, r = {before:+.2f}. Right: after, r = {after:+.2f}",
+            f"Left: before, r = {before:+z.2f}. Right: after, r = {after:+z.2f}",
         )

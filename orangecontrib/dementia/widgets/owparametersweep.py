@@ -1,6 +1,7 @@
+import numpy as np
 import pandas as pd
 import pyqtgraph as pg
-from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QComboBox, QLineEdit
 from Orange.base import Learner
 from Orange.data import Table
@@ -70,9 +71,7 @@ class OWParameterSweep(ScoringWidget):
         self.plot = Plot()
         self.mainArea.layout().addWidget(self.plot)
         gui.widgetLabel(self.mainArea, CAUTION, wordWrap=True)
-
-    def sizeHint(self) -> QSize:
-        return QSize(920, 580)
+        self.resize(920, 580)
 
     @Inputs.data
     def set_data(self, data: Table | Pipeline | None) -> None:
@@ -152,10 +151,11 @@ class OWParameterSweep(ScoringWidget):
             self.problems.addItem(problem_title(name), name)
         self.problems.setCurrentIndex(names.index(self.problem) if self.problem in names else len(names) - 1)
         frame, metrics, (along, *second) = self.shown_lines(), VIEWS[self.shown], self.swept
+        position = np.log10 if 0 < 100 * frame[along].min() <= frame[along].max() else np.positive
         for curve, (value, lines) in enumerate(frame.groupby(second[0]) if second else [(None, frame)]):
             for place, metric in enumerate(metrics):
                 x, y, tint = (
-                    lines[along].to_numpy(float),
+                    position(lines[along].to_numpy(float)),
                     lines[metric].to_numpy(),
                     colour(place if metrics[1:] else curve),
                 )
@@ -171,6 +171,7 @@ class OWParameterSweep(ScoringWidget):
                 if len(metrics) == 1:
                     low, high = (lines[f"{metric}_{end}"].to_numpy() for end in ("low", "high"))
                     self.plot.addItem(pg.ErrorBarItem(x=x, y=y, top=high - y, bottom=y - low, pen=tint))
+        self.plot.getAxis("bottom").setTicks([[(position(value), f"{value:g}") for value in frame[along].unique()]])
         self.plot.setYRange(min(0.4, frame[metrics].min().min()), 1)
         title = self.shown + " with its 95% interval" * (len(metrics) == 1)
         self.plot.name_axes(sweep.setting_title(along), title, self.problems.currentText())

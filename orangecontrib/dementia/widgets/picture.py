@@ -33,6 +33,7 @@ class PictureWidget(StudyWidget, openclass=True):  # type: ignore[call-arg]
         self.tabs.addTab(self.plot, "Plot")
         self.tabs.addTab(self.view, self.table_title)
         self.mainArea.layout().addWidget(self.tabs)
+        self.resize(920, 560)
 
     def add_controls(self) -> None:
         raise NotImplementedError

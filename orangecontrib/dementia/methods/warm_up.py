@@ -1,0 +1,25 @@
+"""Compiles the kernels while the user is still wiring. Numba keeps the result on disk for later starts."""
+
+import threading
+from functools import cache
+
+import numpy as np
+
+from orangecontrib.dementia.jobs import Job
+from orangecontrib.dementia.methods.rf_filter import RFFilter
+from orangecontrib.dementia.methods.svm import DiagnosticSVC
+from orangecontrib.dementia.methods.svm_rfe import SVMRFE
+
+
+@cache
+def warm_up() -> threading.Thread:
+    thread = threading.Thread(target=_fit_each, name="dementia-warm-up")
+    thread.start()
+    return thread
+
+
+def _fit_each() -> None:
+    X, y = np.random.default_rng(0).normal(size=(12, 3)), np.arange(12) % 2
+    for method in (DiagnosticSVC(), RFFilter(trees=10), SVMRFE()):
+        if threading.main_thread().is_alive():  # Quitting waits for one kernel at most.
+            Job(nested=True).run(method.fit, X, y)

@@ -1,0 +1,125 @@
+"""What holds for every widget, present and future. They are found, not listed."""
+
+import ast
+import pkgutil
+import re
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+import pytest
+from Orange.data import ContinuousVariable, Domain, Table
+
+from orangecontrib.dementia import widgets
+from orangecontrib.dementia.cohort.scores import Scores
+from orangecontrib.dementia.widgets.base import StudyWidget
+from tests.cohorts import brains, edited, put, without
+from tests.workbench import messages
+
+WIDGETS = [
+    kind
+    for module in pkgutil.iter_modules(widgets.__path__, f"{widgets.__name__}.")
+    for kind in vars(import_module(module.name)).values()
+    if isinstance(kind, type) and issubclass(kind, StudyWidget) and kind.name and kind.__module__ == module.name
+]
+GOOD = brains((14, 14, 14))
+AWKWARD = {
+    "one class": brains((20, 0)),
+    "a class of three": brains((20, 3)),
+    "a class of one": brains((20, 1)),
+    "no diagnosis column": without(GOOD, "Diagnosis"),
+    "no diagnosis": edited(GOOD, Y=put(slice(None), np.nan)),
+    "a number as the diagnosis": GOOD.transform(Domain(GOOD.domain.attributes, ContinuousVariable("Age"))),
+    "a constant column": edited(GOOD, X=put((slice(None), 0), 0.1)),
+    "constant columns only": edited(GOOD, X=put(slice(None), 0.1)),
+    "missing cells": edited(GOOD, X=put((slice(0, 42, 9), slice(0, 18, 7)), np.nan), metas=put((3, 1), np.nan)),
+    "missing cells only": edited(GOOD, X=put(slice(None), np.nan)),
+    "one feature": GOOD.transform(Domain(GOOD.domain.attributes[:1], GOOD.domain.class_var, GOOD.domain.metas)),
+    "no feature": GOOD.transform(Domain([], GOOD.domain.class_var, GOOD.domain.metas)),
+    "no other column": GOOD.transform(Domain(GOOD.domain.attributes, GOOD.domain.class_var)),
+    "one row": GOOD[:1],
+    "no row": GOOD[:0],
+}
+
+
+def table_inputs(kind):
+    return [signal.name for signal in kind.get_signals("inputs") if issubclass(Scores, signal.type)]
+
+
+def bound(widget, name):
+    return next(each for each in vars(widget.Inputs).values() if getattr(each, "name", None) == name)
+
+
+def feed(bench, widget, name, table):
+    signal = bound(widget, name)
+    if table is not None and signal.type is Scores:
+        values = table.X[0] if len(table) else np.full(table.X.shape[1], np.nan)
+        table = Scores.of("Scores", [each.name for each in table.domain.attributes], {"Score": values}, table)
+    bench.send(signal, table)
+
+
+def shown(widget):
+    return messages(widget) + messages(widget, "Warning") + messages(widget, "Information")
+
+
+def sent(bench, widget):
+    return [
+        value for (owner, _), value in bench.signals.outputs.items() if owner is widget and isinstance(value, Table)
+    ]
+
+
+def test_the_widgets_are_found():
+    assert {"Accuracy Table", "RF Filter", "FreeSurfer Reader"} <= {kind.name for kind in WIDGETS}
+
+
+@pytest.mark.parametrize(("kind", "name"), [(kind, name) for kind in WIDGETS for name in table_inputs(kind)])
+def test_awkward_data_gives_a_result_or_a_clear_message(bench, kind, name):
+    widget = bench.make(kind, folds=3)
+    if name != table_inputs(kind)[0]:
+        feed(bench, widget, table_inputs(kind)[0], brains((14, 14, 14), seed=5, prefix="T"))
+    for case, table in AWKWARD.items():
+        feed(bench, widget, name, table)
+        assert "Unexpected" not in messages(widget), case
+        has_result = getattr(widget, "insight", None) or sent(bench, widget) or bound(widget, name).type is Scores
+        assert shown(widget) or has_result, case
+        widget.create_report_html()
+        assert not bench.crashes, case
+    feed(bench, widget, name, GOOD)
+    assert messages(widget) == ""
+
+
+@pytest.mark.parametrize("kind", [kind for kind in WIDGETS if table_inputs(kind)])
+def test_removing_the_wire_cancels_the_work_and_clears_everything(bench, kind):
+    widget, name = bench.make(kind, folds=3), table_inputs(kind)[0]
+    feed(bench, widget, name, GOOD)
+    if bound(widget, name).type is not Scores:
+        bench.send(bound(widget, name), brains((300, 300, 300)), wait=False)
+        job = widget._job
+        bench.send(bound(widget, name), None, wait=False)
+        assert job.stop[0]
+    feed(bench, widget, name, None)
+    assert (sent(bench, widget), messages(widget)) == ([], "")
+
+
+@pytest.mark.parametrize("kind", [kind for kind in WIDGETS if table_inputs(kind)])
+def test_a_users_text_stays_text_in_the_report(bench, kind):
+    widget = bench.make(kind, folds=3)
+    table = brains((14, 14), classes=("HC", "<u>x"), Site=["<u>y", "z"] * 14)
+    table.name = "<u>z"
+    feed(bench, widget, table_inputs(kind)[0], table)
+    widget.create_report_html()
+    assert "<u>" not in widget.report_html
+
+
+@pytest.mark.parametrize("kind", WIDGETS)
+def test_has_plain_settings_an_icon_and_a_help_page_and_fits_a_laptop(bench, kind):
+    widget = bench.make(kind)
+    bench.wait(widget)
+    settings = widget.settingsHandler.pack_data(widget)
+    assert ast.literal_eval(repr(settings)) == settings
+    assert shown(widget) == "" or not kind.get_signals("inputs")
+    assert (Path(widgets.__file__).parent / kind.icon).is_file()
+    page = Path(__file__).parents[2] / "doc/widgets" / f"{re.sub(r'[^a-z]+', '-', kind.name.lower())}.md"
+    assert page.read_text("utf-8").startswith(f"# {kind.name}\n")
+    assert widget.minimumSizeHint().width() <= 1366 and widget.minimumSizeHint().height() <= 700
+    widget.create_report_html()
