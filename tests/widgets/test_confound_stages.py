@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from AnyQt.QtCore import Qt
 
-from orangecontrib.dementia import ComBat, Pipeline
+from orangecontrib.dementia import ComBat, Pipeline, evaluate
 from orangecontrib.dementia.widgets.owharmonizesites import OWHarmonizeSites
 from orangecontrib.dementia.widgets.owremovecovariates import OWRemoveCovariates
 from tests.widgets.confounded import confounded
@@ -84,3 +84,17 @@ def test_w_scores_without_controls_are_explained_and_the_stage_goes_on(bench):
     widget = stage(bench, OWRemoveCovariates, confounded(classes=("MCI", "AD")), patient="S0-1")
     assert "healthy controls" in messages(widget, "Warning")
     assert bench.output(widget.Outputs.scores) is None and len(bench.output(widget.Outputs.preview)) == 60
+
+
+@pytest.mark.parametrize(
+    ("kind", "column", "cut"), [(OWHarmonizeSites, "Centre", 0.5), (OWRemoveCovariates, "Age", 72)]
+)
+def test_with_no_disease_a_confound_scores_well_before_and_chance_after(bench, kind, column, cut):
+    pipeline, aucs = bench.output(bench.make(kind).Outputs.pipeline), []
+    for seed in range(20):
+        cohort = confounded(240, disease=0, seed=seed)
+        # Four in five patients are from the second site, or are older; and one in five controls.
+        cohort = cohort[((cohort.get_column(column) > cut) == cohort.Y) | (np.arange(240) % 8 < 2)]
+        aucs.append(evaluate(cohort, [Pipeline(), pipeline], folds=5).table.auc)
+    before, after = np.mean(aucs, axis=0)
+    assert before > 0.63 and after == pytest.approx(0.5, abs=0.04)

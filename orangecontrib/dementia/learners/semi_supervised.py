@@ -5,6 +5,7 @@ from Orange.data import Table
 from orangecontrib.dementia.errors import DementiaError
 from orangecontrib.dementia.learners.base import DiagnosticLearner, Training
 from orangecontrib.dementia.methods.clusters import Clusterer
+from orangecontrib.dementia.methods.incomplete_rf import IncompleteRF
 from orangecontrib.dementia.methods.laplacian_svm import LaplacianSVC
 from orangecontrib.dementia.methods.robust_svm import RobustSVC
 from orangecontrib.dementia.pipeline.preprocess import Pipeline
@@ -22,7 +23,9 @@ class RobustSVM(DiagnosticLearner):
     ) -> None:
         if not isinstance(clusters, Clusterer | None):
             raise DementiaError(f"{clusters!r} does not make clusters. Use IncompleteRF() or KNNClusters().")
-        super().__init__(RobustSVC(clusters, C), [] if pipeline is None else [pipeline], unlabelled=unlabelled)
+        super().__init__(
+            RobustSVC(clusters or IncompleteRF(), C), [] if pipeline is None else [pipeline], unlabelled=unlabelled
+        )
 
     def train(self, data: Table) -> Training:
         """A fold with w = 0 scores chance, which is the truth. A model with w = 0 would give everyone one answer."""

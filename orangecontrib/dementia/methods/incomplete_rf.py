@@ -77,9 +77,10 @@ class IncompleteRF(Clusterer):
                 if len(rows) < 2:
                     continue
                 node = root if place == 1 else _Node(X, rows, random)
-                if (feature := node.best_split(random)) is not None:
-                    self.features_[tree, place], self.thresholds_[tree, place] = feature, node.threshold(feature)
-                    leaves[rows] = 2 * place + node.right(feature)
+                if len(best := node.best_split(random)):
+                    thresholds, right = node.sides(best)
+                    self.features_[tree, place], self.thresholds_[tree, place] = best[0], thresholds[0]
+                    leaves[rows] = 2 * place + right[0]
         return self
 
     def gather(self, y: np.ndarray) -> Clusters:
@@ -109,54 +110,32 @@ class _Node:
         self._X, self._rows = X, rows
         most = max(SAMPLE, SAMPLE**3 // X.shape[1] ** 2)
         self._sample = np.arange(len(rows)) if len(rows) <= most else random.choice(len(rows), most, replace=False)
-        self._points = X[rows[self._sample]]
-        self._gram = self._points @ self._points.T if len(self._sample) <= X.shape[1] else None
-        self._costs: dict[int, float] = {}
+        self._points = np.ascontiguousarray(X[rows[self._sample]], dtype=float)
+        # The Gram matrix or the covariance gives the determinant, whichever is smaller for half the rows.
+        self._gram = self._points @ self._points.T if len(self._sample) <= 2 * X.shape[1] else np.empty((0, 0))
+        #: By feature: NaN until it is tried, and infinite if it leaves one side empty.
+        self._costs = np.full(X.shape[1], np.nan)
 
-    def threshold(self, feature: int) -> float:
-        """Eq. 3, as the midpoint."""
-        values = self._X[self._rows, feature]
-        return float(values.max() + values.min()) / 2
+    def sides(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each feature, Eq. 3's threshold as the midpoint, and which rows lie above it."""
+        values = self._X[self._rows, features[:, None]]
+        thresholds = (values.max(axis=1) + values.min(axis=1)) / 2
+        return thresholds, values > thresholds[:, None]
 
-    def right(self, feature: int) -> np.ndarray:
-        return self._X[self._rows, feature] > self.threshold(feature)
+    def best_split(self, random: np.random.Generator) -> np.ndarray:
+        """Eq. 4: the feature with the highest gain among √p random ones, or none. One that cannot split is replaced."""
+        from orangecontrib.dementia.methods.split_costs import split_costs
 
-    def best_split(self, random: np.random.Generator) -> int | None:
-        """Eq. 4: the feature with the highest gain among √p random ones. One that cannot split is replaced."""
-        wanted = max(1, int(np.sqrt(self._X.shape[1])))
-        candidates: list[int] = []
-        for feature in random.permutation(self._X.shape[1]).tolist():
-            if feature not in self._costs:
-                self._costs[feature] = self._cost(feature)
-            if self._costs[feature] < np.inf:
-                candidates.append(feature)
-                if len(candidates) == wanted:
-                    break
-        return min(candidates, key=self._costs.__getitem__, default=None)
-
-    def _cost(self, feature: int) -> float:
-        """What Eq. 5 subtracts. The rest of the gain is the same for every candidate."""
-        checkpoint()
-        right = self.right(feature)
-        if not right.any():
-            return np.inf
-        sides = np.flatnonzero(right[self._sample]), np.flatnonzero(~right[self._sample])
-        # Rounded, so that two features that part the rows alike tie on every machine.
-        return round(sum(len(side) * self._log_volume(side) for side in sides) / len(self._sample), 9)
-
-    def _log_volume(self, side: np.ndarray) -> float:
-        """log det(Λ + I), from the Gram matrix or the covariance, whichever is smaller."""
-        size = len(side)
-        if size < 2:
-            return 0.0
-        if self._gram is not None:
-            products = self._gram.take(side, axis=0).take(side, axis=1)
-            products -= products.sum(axis=0) / size
-            products -= products.sum(axis=1, keepdims=True) / size
-        else:
-            points = self._points[side]
-            points -= points.mean(axis=0)
-            products = points @ points.T if size < points.shape[1] else points.T @ points
-        products /= size
-        products.flat[:: len(products) + 1] += 1
-        return 2 * float(np.log(np.linalg.cholesky(products).diagonal()).sum())
+        order = random.permutation(len(self._costs))
+        while True:
+            checkpoint()
+            candidates = order[self._costs[order] != np.inf][: max(1, int(np.sqrt(len(order))))]
+            new = candidates[np.isnan(self._costs[candidates])]
+            if not len(new):
+                return candidates[np.argsort(self._costs[candidates], kind="stable")[:1]]
+            right = self.sides(new)[1]
+            splits = right.any(axis=1)
+            self._costs[new] = np.inf
+            costs = split_costs(self._points, self._gram, right[splits].take(self._sample, axis=1))
+            # Rounded, so that two features that part the rows alike tie on every machine.
+            self._costs[new[splits]] = costs.round(9)
