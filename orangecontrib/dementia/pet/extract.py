@@ -1,6 +1,7 @@
 """From a folder of scans to a cohort."""
 
 import hashlib
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,15 +10,16 @@ from typing import Any
 import numpy as np
 from Orange.data import Table
 
-from orangecontrib.dementia.cohort.assemble import assemble
+from orangecontrib.dementia.cohort.assemble import Cohort, assemble
 from orangecontrib.dementia.cohort.matching import joined, match
-from orangecontrib.dementia.cohort.problems import Problem
+from orangecontrib.dementia.cohort.problems import Effect, Problem
 from orangecontrib.dementia.cohort.scans import Scan, Scans
 from orangecontrib.dementia.cohort.sheet import Choices, Sheet, column_named, read_sheet
-from orangecontrib.dementia.errors import DementiaError
+from orangecontrib.dementia.errors import DementiaError, counted
 from orangecontrib.dementia.jobs import parallel, progress
 from orangecontrib.dementia.pet.description import describe, processing
 from orangecontrib.dementia.pet.findings import Finding, Rejected
+from orangecontrib.dementia.pet.images import SIDES_ASSUMED
 from orangecontrib.dementia.pet.naming import name_scans
 from orangecontrib.dementia.pet.references import mask_points, template_from
 from orangecontrib.dementia.pet.regions import feature_values, features
@@ -45,6 +47,11 @@ class Extracted:
     entries: tuple[Entry, ...]
     settings: Extraction
 
+    @property
+    def series(self) -> list[str]:
+        """The series to choose from, in scans that have several."""
+        return sorted({name for entry in self.entries for name in entry.source.offered})
+
 
 def extract_pet(
     source: str | Path,
@@ -59,13 +66,27 @@ def extract_pet(
     """The 286 AAL features of each scan in a folder, joined to a subject sheet.
 
     `scale` is "brain", "cerebellum", the file of a mask, or None. The other settings are the fields of
-    `pet.settings.Extraction`. Scans that cannot be measured are left out, each with a warning that names the cause.
+    `Extraction`, and `choices` are those about the sheet. A scan that cannot be measured is left out with a warning.
+    `pet_cohort` gives all the problems.
     """
     choices = replace(choices or Choices(), **({} if diagnosis is None else {"diagnosis": diagnosis}))
-    path = sheet or bids_sheet(Path(source))
+    cohort = pet_cohort(source, sheet, choices, Extraction(register, scale, **settings))
+    for problem in cohort.problems:
+        if problem.effect is Effect.LEFT_OUT:
+            warnings.warn(f"{problem.subject} is left out. {problem.detail}", stacklevel=2)
+    return cohort.table
+
+
+def pet_cohort(
+    source: str | Path,
+    sheet: str | Path | None = None,
+    choices: Choices | None = None,
+    settings: Extraction | None = None,
+) -> Cohort:
+    """The table of `extract_pet`, with the problems and what matched."""
+    choices, path = choices or Choices(), sheet or bids_sheet(Path(source))
     table = read_sheet(path, choices.worksheet) if path else None
-    extracted = extract(Path(source), Extraction(register, scale, **settings), table, choices)
-    return assemble(extracted.found, table, choices).table
+    return assemble(extract(Path(source), settings or Extraction(), table, choices).found, table, choices)
 
 
 def bids_sheet(source: Path) -> Path | None:
@@ -100,6 +121,8 @@ def extract(
         for entry in entries
         for finding in entry.outcome.findings
     ]
+    if assumed := [problem.detail for problem in problems if problem.kind == SIDES_ASSUMED]:
+        problems.append(Problem("", SIDES_ASSUMED, f"{counted(len(assumed), 'scan')}: {assumed[0]}", Effect.NOTED))
     columns = features(processing(settings))
     about = replace(describe(settings), origin=hashlib.sha256(bytes(source.resolve())).hexdigest()[:16])
     found = Scans(list(rows), columns, np.reshape([*rows.values()], (-1, len(columns))), problems, about, "PET")

@@ -90,3 +90,19 @@ def _sort_into(listing: Listing, paths: list[Path]) -> None:
             others.append(path)  # Some scanners end their DICOM files in .img.
     if others:
         listing.others.append(others)
+
+
+def holds_scans(path: Path) -> bool:
+    """At a glance, for a file or a folder that is dragged over the canvas. FreeSurfer's folders are not scans."""
+    if not path.is_dir():
+        return bool(_IMAGE.search(path.name))
+    for folder, below, names in os.walk(path):
+        checkpoint()
+        if {"stats", "surf", "mri"}.intersection(below):
+            return False
+        below[:] = sorted((name for name in below if name not in _BIDS_SKIPPED), key=lambda name: name != "pet")
+        for name in [name for name in names if _is_wanted(name) and not _NO_DICOM.search(name)][:3]:
+            with open(os.path.join(folder, name), "rb") as file:
+                if _IMAGE.search(name) or file.read(132).endswith(b"DICM"):
+                    return True
+    return False

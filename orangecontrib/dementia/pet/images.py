@@ -21,9 +21,10 @@ from orangecontrib.dementia.jobs import checkpoint
 from orangecontrib.dementia.pet.files import beside
 from orangecontrib.dementia.pet.findings import Finding, Rejected
 from orangecontrib.dementia.pet.sampling import reduced
+from orangecontrib.dementia.pet.settings import MOST_FRAMES
 
-#: The limits: voxels in a frame, frames, and voxels in all frames together.
-MOST_VOXELS, MOST_FRAMES, MOST_IN_ALL = 2**27, 500, 2**32
+#: The limits: voxels in a frame, and in all frames together.
+MOST_VOXELS, MOST_IN_ALL = 2**27, 2**32
 #: The sides of a field of view that can hold a head, in millimetres.
 SIDES = (40, 2500)
 #: Smaller voxels are averaged in blocks up to about the atlas's size.
@@ -62,8 +63,9 @@ def check_size(shape: tuple[int, ...], count: int) -> None:
     if voxels > MOST_VOXELS or count > MOST_FRAMES or voxels * count > MOST_IN_ALL:
         raise Rejected(
             "Too large",
-            f"The image is too large: {' × '.join(map(str, shape))} voxels in {counted(count, 'frame')}. The limits are "
-            f"{MOST_VOXELS:,} voxels a frame, {MOST_FRAMES} frames and {MOST_IN_ALL:,} voxels in all. Crop it to the head.",
+            f"The image is too large: {' × '.join(map(str, shape))} voxels in {counted(count, 'frame')}. The limits "
+            f"are {MOST_VOXELS:,} voxels a frame, {MOST_FRAMES} frames and {MOST_IN_ALL:,} voxels in all. "
+            "Crop it to the head.",
         )
 
 

@@ -1,6 +1,5 @@
 """Each scan's ID, from the names of its file and folders."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -34,6 +33,7 @@ def name_scans(root: Path, sources: Sequence[Source]) -> list[Scan]:
         last = parts[-1]
         by_stem = not source.is_dicom and uses[last] == 1 and any(map(str.isdigit, last))
         aliases = [] if source.is_dicom else [trimmed[last], _SPM_PREFIX.sub("", last)]
+        aliases += [root.name] * (len(sources) == 1)
         scan = Scan.named(source.given_id or (last if by_stem else own[0]), *own, *aliases)
         scans.append(scan if source.given_id or scan.visit else _at_visit(scan, parts))
     scans = _distinct(scans, paths)
@@ -75,6 +75,10 @@ def _trimmed(names: list[str]) -> list[str]:
     """Without the whole words that all begin or end with: `S01` for `pet_S01_fdg`."""
     if len(set(names)) < 2:
         return names
-    start = len(re.sub(r"[^_.-]*$", "", os.path.commonprefix(names)))
-    end = len(re.sub(r"[^_.-]*$", "", os.path.commonprefix([name[::-1] for name in names])))
+    start, end = _shared_words(names), _shared_words([name[::-1] for name in names])
     return [name[start : len(name) - end] for name in names]
+
+
+def _shared_words(names: list[str]) -> int:
+    first, last = min(names), max(names)
+    return max((word.end() for word in re.finditer(r"[_.-]", first) if last.startswith(first[: word.end()])), default=0)

@@ -40,7 +40,7 @@ class Quality:
 def check_values(scan: Volume) -> None:
     """Reject what no registration is needed to recognise."""
     step = max(1, round((scan.values.size / 15_000) ** (1 / 3)))
-    values, beside = scan.values[::step, ::step, :-1:step], scan.values[::step, ::step, 1::step]
+    values, beside = scan.values[::step, ::step, :-2:step], scan.values[::step, ::step, 2::step]
     filled = ~np.isnan(values) & (values != 0)
     values, beside = values[filled], beside[filled]
     if len(values) < 5:
@@ -49,7 +49,9 @@ def check_values(scan: Volume) -> None:
     if len(levels) == 1 and filled.all():
         raise Rejected("Empty image", "The image is empty: every voxel has the same value. Export it again.")
     # The dim half is not asked whether neighbours are equal, since a scan's background may be flat too.
-    if len(levels) < 5 or ((levels % 1 == 0).all() and np.mean((values == beside)[values >= values.mean()]) > 0.78):
+    if len(levels) < 5 or (
+        np.mean(values % 1 == 0) > 0.5 and np.mean((values == beside)[values >= values.mean()]) > 0.45
+    ):
         raise Rejected("Mask or atlas", "The image is a mask or an atlas, not a scan: its values are labels.")
     if np.mean(np.abs(values + 1000) < 50) > 0.1 and np.mean(np.abs(values - 30) < 100) > 0.02:
         raise Rejected("Not an FDG scan", "The image is a CT, not a PET scan: it has air at −1000.")

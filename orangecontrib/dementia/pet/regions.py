@@ -77,7 +77,7 @@ def _reference(uptake: Uptake, scale: object) -> float:
     if not mean > 0:
         raise Rejected(
             "Reference out of view",
-            f"The scan cannot be scaled: over half of {REFERENCES.get(str(scale), 'the mask')} is out of view or empty.",
+            f"It cannot be scaled: over half of {REFERENCES.get(str(scale), 'the mask')} is out of view or empty.",
         )
     return mean
 

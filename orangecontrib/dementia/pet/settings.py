@@ -9,7 +9,7 @@ from orangecontrib.dementia.errors import DementiaError, listing
 REFERENCES = {"brain": "the whole atlas", "cerebellum": "the cerebellum"}
 #: The DICOM fields that may give a scan its ID. The patient's name and birth date may not.
 ID_FIELDS = ("PatientID", "AccessionNumber", "StudyID", "ClinicalTrialSubjectID")
-MOST_FWHM = 20
+MOST_FWHM, MOST_FRAMES = 20, 500
 
 
 @dataclass(frozen=True)

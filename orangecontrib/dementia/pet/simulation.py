@@ -28,10 +28,29 @@ PEOPLE = 140
 SITES = {"A": 7.0, "B": 7.5, "C": 8.0}
 
 #: By how regions' names begin: normal uptake, and its loss with Alzheimer's dementia and with ten years of age.
-NORMAL = {"Cerebellum": 0.82, "Vermis": 0.8, "Hippocampus": 0.72, "ParaHippocampal": 0.75, "Amygdala": 0.7,
-          "Temporal_Pole": 0.78, "Calcarine": 1.15, "Precuneus": 1.12, "Cingulum_Post": 1.15, "Putamen": 1.15}  # fmt: skip
-DISEASE = {"Cingulum_Post": 0.2, "Precuneus": 0.16, "Angular": 0.18, "Parietal_Inf": 0.13, "Temporal_Mid": 0.12,
-           "Temporal_Inf": 0.12, "Hippocampus": 0.13, "ParaHippocampal": 0.09, "Frontal_Mid": 0.05}  # fmt: skip
+NORMAL = {
+    "Cerebellum": 0.82,
+    "Vermis": 0.8,
+    "Hippocampus": 0.72,
+    "ParaHippocampal": 0.75,
+    "Amygdala": 0.7,
+    "Temporal_Pole": 0.78,
+    "Calcarine": 1.15,
+    "Precuneus": 1.12,
+    "Cingulum_Post": 1.15,
+    "Putamen": 1.15,
+}
+DISEASE = {
+    "Cingulum_Post": 0.2,
+    "Precuneus": 0.16,
+    "Angular": 0.18,
+    "Parietal_Inf": 0.13,
+    "Temporal_Mid": 0.12,
+    "Temporal_Inf": 0.12,
+    "Hippocampus": 0.13,
+    "ParaHippocampal": 0.09,
+    "Frontal_Mid": 0.05,
+}
 AGEING = {"Frontal": 0.025, "Cingulum_Ant": 0.04, "Insula": 0.03, "Caudate": 0.04, "Temporal_Pole": 0.02}
 
 

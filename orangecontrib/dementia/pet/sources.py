@@ -120,13 +120,16 @@ def _fdg_among(described: dict) -> list:
 def _choose(names: list[str], settings: Extraction) -> int:
     wanted = [place for place, name in enumerate(names) if name in settings.series or len(names) == 1]
     if len(wanted) != 1:
-        raise Rejected("Several series", f"The scan has several PET series: {listing(names, 8)}. Choose one of them.")
+        raise Rejected(
+            "Several series", f"The scan has several PET series: {listing(names, 8)}. Tick one under Extraction."
+        )
     return wanted[0]
 
 
 def _dicom_sources(root: Path, found: list[Series], settings: Extraction) -> Iterator[Source]:
     """A scan is one patient's study. Anonymisers give many the same IDs, so top folders are kept apart too."""
-    is_one_export = len({(s.patient, s.study) for s in found}) == 1 and len({s.uid for s in found}) == len(found)
+    is_one_study = len({(s.patient, s.study) for s in found}) == 1 and len({s.uid for s in found}) == len(found)
+    is_one_export = is_one_study and len({s.folder.relative_to(root).parts[:1] for s in found}) > 1
     studies: dict[tuple, dict[str, list[Series]]] = defaultdict(lambda: defaultdict(list))
     for series in found:
         top = () if is_one_export else series.folder.relative_to(root).parts[:1]

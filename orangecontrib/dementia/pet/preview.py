@@ -1,0 +1,36 @@
+"""A scan as the atlas sees it, in three planes."""
+
+import numpy as np
+from scipy.ndimage import binary_dilation
+
+from orangecontrib.dementia.atlases import shipped
+from orangecontrib.dementia.atlases.slices import Plane, borders
+from orangecontrib.dementia.atlases.volume import Volume, grid
+from orangecontrib.dementia.pet.extract import Entry
+from orangecontrib.dementia.pet.findings import Rejected
+from orangecontrib.dementia.pet.sampling import sample
+from orangecontrib.dementia.pet.settings import Extraction
+from orangecontrib.dementia.pet.template import HIGH, LOW
+
+OUTLINE, OUT_OF_VIEW = (255, 110, 0), (0, 50, 90)
+
+
+def placed_scan(entry: Entry, settings: Extraction) -> Volume:
+    """The scan in MNI space, from 0 to about 1. It is read again, since no image is cached."""
+    if entry.outcome.transform is None:
+        raise Rejected("No picture", "There is no picture of this scan.")
+    onto = grid(LOW, HIGH, 2)
+    values = sample(entry.source.read(settings)[0], entry.outcome.transform(onto.points()))
+    bright = np.percentile(values[values > 0], 99) if (values > 0).any() else 1
+    return onto.holding(values / bright)
+
+
+def under_atlas(scan: Volume, plane: Plane, every_region: bool) -> np.ndarray:
+    """Red, green and blue bytes: the scan in grey, under the outline of the atlas or of each of its regions."""
+    points = plane.points()
+    values = sample(scan, points.reshape(-1, 3)).reshape(points.shape[:2])
+    picture = np.repeat((255 * np.clip(np.nan_to_num(values), 0, 1)).astype(np.uint8)[..., None], 3, axis=2)
+    picture[np.isnan(values)] = OUT_OF_VIEW
+    labels = shipped.aal().labels.nearest(points)
+    picture[binary_dilation(borders(labels if every_region else labels > 0), np.ones((2, 2)))] = OUTLINE
+    return picture

@@ -1,0 +1,221 @@
+"""Brain Map: scores of features, coloured on brain slices."""
+
+import base64
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from AnyQt.QtCore import QItemSelection, QItemSelectionModel, QSize, Qt
+from AnyQt.QtGui import QCursor, QImage
+from AnyQt.QtWidgets import QApplication, QFileDialog, QFormLayout, QTabWidget, QToolTip
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.widget import Input, Output
+
+from orangecontrib.dementia.cohort.scores import Scores
+from orangecontrib.dementia.errors import counted
+from orangecontrib.dementia.evaluation.sheets import Sheet
+from orangecontrib.dementia.widgets.base import StudyWidget, text_label
+from orangecontrib.dementia.widgets.controls import number
+from orangecontrib.dementia.widgets.grid import SheetView
+from orangecontrib.dementia.widgets.image_view import ImageView
+from orangecontrib.dementia.widgets.reader_sheet import narrow_combo
+from orangecontrib.dementia.widgets.reader_views import add_buttons
+
+if TYPE_CHECKING:
+    from orangecontrib.dementia.atlases.brain_map import BrainMap
+
+HINT = "Point at a region to read its name. Click to select its features, with Ctrl to add."
+
+
+@dataclass(frozen=True, eq=False)
+class Drawn:
+    map: "BrainMap"
+    png: bytes
+    image: QImage
+    placed: Sheet
+    absent: Sheet
+    selected: Scores | None
+
+
+class OWBrainMap(StudyWidget):
+    name = "Brain Map"
+    description = "Colour importances, weights or differences on brain slices."
+    icon = "icons/brain-map.svg"
+    priority = 430
+    keywords = "brain, atlas, regions, slices, figure, aal, desikan, importance, weights, w-score"
+    graph_name = "picture"
+    shows_progress = False
+
+    class Inputs:
+        scores = Input("Scores", Scores)
+
+    class Outputs:
+        selected = Output("Selected Features", Scores, dynamic=False)
+
+    #: The column of scores, and the kind of feature. If the input lacks them, the first column and all kinds show.
+    column: str = Setting("", schema_only=True)
+    measure: str = Setting("", schema_only=True)
+    top: int = Setting(20)
+    #: The names of the selected features.
+    selection: list[str] = Setting([], schema_only=True)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.scores: Scores | None = None
+        self.drawn: Drawn | None = None
+        self._focus = ""
+        form = QFormLayout(fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
+        box = gui.vBox(self.controlArea, "Colour by")
+        box.layout().addLayout(form)
+        self.columns, self.measures = narrow_combo(), narrow_combo()
+        for title, combo, setting in (("Score:", self.columns, "column"), ("Features:", self.measures, "measure")):
+            form.addRow(title, combo)
+            combo.activated.connect(lambda row, combo=combo, setting=setting: self.choose(setting, combo.itemData(row)))
+        number(box, self, "top", "Strongest regions to colour:", 0, 200, 5, self.redraw).setSpecialValueText("all")
+        self.placed, self.absent, self.tabs = SheetView(), SheetView(), QTabWidget(minimumWidth=350)
+        self.tabs.addTab(self.placed, "On the Map")
+        self.tabs.addTab(self.absent, "Not on the Map")
+        self.controlArea.layout().addWidget(self.tabs, 1)
+        self.placed.selectionModel().selectionChanged.connect(self._rows_selected)
+        self.buttons = add_buttons(
+            self.controlArea,
+            ("Save PNG…", lambda: self.save_graph("png")),
+            ("Save SVG…", lambda: self.save_graph("svg")),
+        )
+        self.picture = ImageView(Qt.white, QSize(700, 500))
+        self.picture.hovered.connect(self._hovered)
+        self.picture.clicked.connect(self._clicked)
+        self.mainArea.layout().addWidget(self.picture, 1)
+        self.hint = text_label(self.mainArea)
+        self._show(None)
+
+    def sizeHint(self) -> QSize:
+        return QSize(1100, 600)
+
+    @Inputs.scores
+    def set_scores(self, scores: Scores | None) -> None:
+        self.scores, self._focus = scores, ""
+        self._show(None)
+        self.Outputs.selected.send(None)
+        self.redraw()
+
+    def choose(self, setting: str, value: str) -> None:
+        setattr(self, setting, value)
+        self.redraw()
+
+    def select(self, features: list[str], focus: str | None = None) -> None:
+        self.selection, self._focus = features, self._focus if focus is None else focus
+        self.redraw()
+
+    def redraw(self, path: Path | None = None) -> None:
+        if self.scores is None:
+            self.stop_work()
+            return
+        options = {"measure": self.measure, "top": self.top, "selected": set(self.selection), "focus": self._focus}
+        self.work(_draw, self.scores, self.column, options, path)
+
+    def on_done(self, drawn: Drawn) -> None:
+        self._show(drawn)
+        self.tell([] if drawn.placed.rows else ["No feature with a score has a region in the atlases."])
+        self.Outputs.selected.send(drawn.selected)
+
+    def _show(self, drawn: Drawn | None) -> None:
+        self.drawn = drawn
+        self.picture.show_image(drawn and drawn.image)
+        self.hint.setText(
+            HINT if drawn else "" if self.scores else "Wire the Scores of a stage or a learner into this."
+        )
+        self.columns.clear()
+        self.measures.clear()
+        for button in self.buttons:
+            button.setEnabled(drawn is not None)
+        self.tabs.setTabText(1, f"Not on the Map ({len(drawn.absent.rows):,})" if drawn else "Not on the Map")
+        if drawn is None or self.scores is None:
+            self.placed.show_sheet()
+            self.absent.show_sheet()
+            return
+        shown = drawn.map.scores
+        for name in shown.columns:
+            self.columns.addItem(name, name)
+        for measure in ("", *shown.measures):
+            self.measures.addItem(measure or "All", measure)
+        self.columns.setCurrentIndex(self.columns.findData(shown.column))
+        self.measures.setCurrentIndex(self.measures.findData(shown.measure))
+        for view, sheet in ((self.placed, drawn.placed), (self.absent, drawn.absent)):
+            if view.sheet != sheet:  # Otherwise the user keeps their place in the list.
+                view.show_sheet(sheet)
+        self._show_selection()
+
+    def _show_selection(self) -> None:
+        model, rows, chosen = self.placed.model(), QItemSelection(), set(self.selection)
+        for row, cells in enumerate(self.placed.sheet.rows):
+            if cells[0] in chosen:
+                rows.select(model.index(row, 0), model.index(row, model.columnCount() - 1))
+        selection = self.placed.selectionModel()
+        selection.selectionChanged.disconnect(self._rows_selected)
+        if set(rows.indexes()) != set(selection.selectedIndexes()):
+            selection.select(rows, QItemSelectionModel.ClearAndSelect)
+            if rows.indexes():
+                self.placed.scrollTo(rows.indexes()[0])
+        selection.selectionChanged.connect(self._rows_selected)
+
+    def _rows_selected(self, added: QItemSelection) -> None:
+        rows = self.placed.sheet.rows
+        features = [rows[index.row()][0] for index in self.placed.selectionModel().selectedRows()]
+        self.select(features, rows[added.indexes()[0].row()][0] if added.indexes() else None)
+
+    def _hovered(self, across: float, down: float) -> None:
+        region = self.drawn.map.region_at(across, down) if self.drawn else ""
+        lines = self.drawn.map.scores.about(region) if self.drawn and region else []
+        text = "<br>".join(map(escape, lines))
+        QToolTip.showText(QCursor.pos(), text and f"<p style='white-space: pre'>{text}</p>", self.picture)
+
+    def _clicked(self, across: float, down: float, adding: bool) -> None:
+        if self.drawn is None:
+            return
+        features = [
+            each.feature for each in self.drawn.map.scores.regions.get(self.drawn.map.region_at(across, down), ())
+        ]
+        others = [name for name in self.selection if name not in features] if adding else []
+        self.select(others if adding and set(features) <= set(self.selection) else others + features)
+
+    def save_graph(self, kind: str = "") -> None:
+        if self.drawn is None:
+            return
+        filters = {f"{name.upper()} (*.{name})": name for name in ([kind] if kind else ["png", "svg", "pdf"])}
+        start = Path(self.workflowEnv().get("basedir") or Path.home(), f"brain-map.{kind or 'png'}")
+        name, chosen = QFileDialog.getSaveFileName(self, "Save the Map", str(start), ";;".join(filters))
+        if name:
+            self.redraw(
+                Path(name if Path(name).suffix[1:].lower() in ("png", "svg", "pdf") else f"{name}.{filters[chosen]}")
+            )
+
+    def copy_to_clipboard(self) -> None:
+        if self.drawn:
+            QApplication.clipboard().setImage(self.drawn.image)
+
+    def send_report(self) -> None:
+        if self.drawn is None:
+            return
+        shown, rows = self.drawn.map.scores, self.drawn.placed.rows
+        left_off = counted(len(self.drawn.absent.rows), "feature")
+        self.report_facts("", [("Scores", shown.title), ("Column", shown.column), ("Not on the map", left_off)])
+        self.report_raw(f'<img width="640" src="data:image/png;base64,{base64.b64encode(self.drawn.png).decode()}">')
+        self.report_raw(Sheet(self.drawn.placed.headers, rows[:15], "The strongest features on the map.").html())
+
+
+def _draw(scores: Scores, column: str, options: dict[str, Any], path: Path | None) -> Drawn:
+    from orangecontrib.dementia.atlases.brain_map import brain_map
+
+    drawn = brain_map(scores, column if column in [v.name for v in scores.domain.attributes] else None, **options)
+    if path:
+        drawn.save(path)
+    scored, png = drawn.scores.scored, drawn.rendered(dpi=200)
+    placed = Sheet([["Feature", "Score"]], [[each.feature, each.text] for each in scored if not each.absence])
+    # Those that no choice would place come first.
+    others = sorted((each for each in scored if each.absence), key=lambda each: each.placement is not None)
+    absent = Sheet([["Feature", "Score", "Why"]], [[each.feature, each.text, each.absence] for each in others])
+    rows = [each.row for each in scored if each.feature in options["selected"] and not each.absence]
+    return Drawn(drawn, png, QImage.fromData(png), placed, absent, scores[rows] if rows else None)

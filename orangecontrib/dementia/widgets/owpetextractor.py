@@ -1,0 +1,133 @@
+"""PET AAL Extractor: a folder of FDG-PET scans, and a subject sheet, as a cohort."""
+
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from Orange.widgets.settings import Setting
+
+from orangecontrib.dementia.cohort.sheet import read_sheet
+from orangecontrib.dementia.pet.files import holds_scans
+from orangecontrib.dementia.pet.settings import Extraction
+from orangecontrib.dementia.widgets.extraction_panel import ExtractionPanel
+from orangecontrib.dementia.widgets.fit_view import FitView
+from orangecontrib.dementia.widgets.reader import ReaderWidget
+from orangecontrib.dementia.widgets.reader_paths import ReaderDropHandler, restored, stored
+from orangecontrib.dementia.widgets.reader_views import add_buttons
+from orangecontrib.dementia.widgets.reader_work import Found, Outcome, Request
+
+
+class OWPETExtractor(ReaderWidget):
+    name = "PET AAL Extractor"
+    description = "Register FDG-PET scans, measure the regions of the AAL atlas, and join a sheet of diagnoses."
+    icon = "icons/pet-aal-extractor.svg"
+    priority = 20
+    keywords = "pet, fdg, aal, atlas, dicom, nifti, analyze, bids, spm, normalise, register, cohort, load"
+
+    examples = {"scans": "Simulated: 140 scans, HC and MCI"}
+
+    #: The fields of `Extraction` that differ from the defaults. Files are relative to the workflow.
+    extraction: dict[str, Any] = Setting({}, schema_only=True)
+
+    def add_controls(self) -> None:
+        self.recipe = _restored(self.extraction, self.workflowEnv().get("basedir"))
+        self.fits = FitView(self.include)
+        self.options = ExtractionPanel(self.change, self._nearby)
+        self.tabs.insertTab(0, self.fits, "Fit")
+        self.tabs.insertTab(1, self.options, "Extraction")
+        self.tabs.setCurrentIndex(0)
+        (self.stop_button,) = add_buttons(self.controlArea, ("Stop", self.stop))
+        self.stop_button.hide()
+
+    @property
+    def in_force(self) -> Extraction:
+        """The simulated scans are in MNI space, and need none of the settings for odd files."""
+        if not self.example:
+            return self.recipe
+        return Extraction(False, self.recipe.scale, self.recipe.smooth_to, self.recipe.resolution)
+
+    def change(self, **fields: Any) -> None:
+        """Change fields of `Extraction`."""
+        self.recipe = replace(self.recipe, **fields)
+        self.read()
+
+    def stop(self) -> None:
+        self.stop_work()
+        self.stop_button.hide()
+        self.headline.setText("Stopped. Press Reload to go on: finished scans are kept.")
+
+    def finder(self) -> Callable[[Request], Found]:
+        return partial(_find, self.in_force)
+
+    def read(self, new_files: bool = False) -> None:
+        self._show_settings(self.outcome)
+        self.fits.show_scans(None, ())
+        super().read(new_files)
+        self.stop_button.setVisible(self.task is not None)
+
+    def still_holds(self, changed: set[str]) -> Outcome:
+        # Where the sheet gives the resolution, how it is matched decides the smoothing.
+        if isinstance(self.recipe.resolution, str) and changed & {"subject", "visit", "worksheet"}:
+            return Outcome(self.chosen)
+        return super().still_holds(changed)
+
+    def show_found(self, outcome: Outcome) -> None:
+        extracted = outcome.found.extra if outcome.found else None
+        self.stop_button.hide()
+        self._show_settings(outcome)
+        self.options.offer_series(extracted.series if extracted else ())
+        self.fits.show_scans(extracted, set(outcome.choices.excluded))
+
+    def _show_settings(self, outcome: Outcome) -> None:
+        columns = [column.name for column in outcome.sheet.columns if column.is_numeric] if outcome.sheet else []
+        self.options.show_settings(self.in_force, columns, bool(self.example))
+
+    def _store_paths(self) -> None:
+        super()._store_paths()
+        self.extraction = _stored(self.recipe, self.workflowEnv().get("basedir"))
+
+    def onDeleteWidget(self) -> None:
+        self.fits.stop()
+        super().onDeleteWidget()
+
+
+def _stored(settings: Extraction, basedir: str | None) -> dict[str, Any]:
+    fields = {name: value for name, value in asdict(settings).items() if value != getattr(Extraction, name)}
+    if settings.template:
+        fields["template"] = stored(Path(settings.template), basedir)
+    if settings.mask:
+        fields["scale"] = stored(settings.mask, basedir)
+    return fields
+
+
+def _restored(fields: dict[str, Any], basedir: str | None) -> Extraction:
+    settings = Extraction(**fields)
+    template = restored(str(settings.template), basedir) if settings.template else None
+    return replace(
+        settings, template=template, scale=restored(str(settings.mask), basedir) if settings.mask else settings.scale
+    )
+
+
+def _find(settings: Extraction, request: Request) -> Found:
+    from orangecontrib.dementia.pet.example import example_sheet, extract_example
+    from orangecontrib.dementia.pet.extract import bids_sheet, extract
+
+    if request.example:
+        extracted = extract_example(settings, request.seed)
+        return Found(extracted.found, example_sheet(request.seed), extracted)
+    path = request.sheet or bids_sheet(request.paths[0])
+    sheet = read_sheet(path, request.choices.worksheet) if path and isinstance(settings.resolution, str) else None
+    extracted = extract(request.paths[0], settings, sheet, request.choices)
+    return Found(extracted.found, path, extracted)
+
+
+class PETDropHandler(ReaderDropHandler):
+    WIDGET = OWPETExtractor
+
+    def canDropFiles(self, paths: list[str]) -> bool:  # type: ignore[override]
+        return len(paths) == 1 and super().canDropFiles(paths)
+
+    def holds(self, path: Path) -> bool:
+        return holds_scans(path)
