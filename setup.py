@@ -40,6 +40,7 @@ setup(
         "nibabel>=5",
         "dcm2niix",
         "pydicom>=3",
+        "isal",
         "chardet>=7.8",
         "clevercsv>=0.8",
         "openpyxl",
@@ -60,6 +61,7 @@ setup(
         "orange.canvas.help": [f"html-index = {PACKAGE}.widgets:WIDGET_HELP_PATH"],
         "orange.canvas.drophandler": [
             f"FreeSurfer Reader = {PACKAGE}.widgets.owfreesurferreader:FreeSurferDropHandler",
+            f"PET AAL Extractor = {PACKAGE}.widgets.owpetextractor:PETDropHandler",
         ],
     },
 )
