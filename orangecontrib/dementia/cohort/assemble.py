@@ -141,7 +141,7 @@ def _table(found: Scans, facts: Facts, classes: np.ndarray, order: list[str], ro
     metas += others
 
     def block(filled: list[Filled], kind: type) -> np.ndarray:
-        cells = np.empty((len(rows), len(filled)), kind)
+        cells: np.ndarray = np.empty((len(rows), len(filled)), kind)
         for place, (_, column) in enumerate(filled):
             cells[:, place] = column[rows]
         return cells

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import unicodedata
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,6 +23,8 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".table", ".dat", ".xlsx", ".xlsm", 
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "gb18030", "cp932")
 
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\ufeff"))
+
 
 @dataclass(frozen=True)
 class Page:
@@ -30,7 +33,7 @@ class Page:
     worksheet: str
     #: Each row that holds anything, after its line number. Cells are stripped.
     rows: list[tuple[int, list[str]]]
-    #: The decimal mark that goes with the format, or "" if either is usual.
+    #: The decimal mark that goes with the format: a point in a workbook, a comma beside semicolons, or "".
     usual_mark: str
 
 
@@ -65,6 +68,9 @@ def _rows(path: Path, numbered: Iterable[tuple[int, list[str]]]) -> list[tuple[i
     rows, width = [], 0
     for line, cells in numbered:
         checkpoint()
+        whole = "".join(cells)
+        if not whole.isascii() or "\0" in whole:
+            cells = [unicodedata.normalize("NFKC", cell).translate(_INVISIBLE) for cell in cells]
         cells = list(map(str.strip, cells))
         if any(cells):
             rows.append((line, cells))
@@ -84,11 +90,12 @@ def _text_page(path: Path, content: bytes) -> Page:
         text = content.decode(encoding or "utf-8")
     except UnicodeError as error:
         raise DementiaError(f"{path.name} is not a table in text. Save it as CSV (UTF-8) or .xlsx.") from error
+    if text.startswith(("# Title Segmentation", "# Table of FreeSurfer")):
+        raise DementiaError(f"{path.name} is one subject's file, not a table of subjects. Choose the subjects folder.")
     lines = io.StringIO(text, newline=None)
     filled = (line for line in lines if line.strip(" \t\n,;") and not line.startswith("# "))
     sample = "".join(line[:2000].rstrip("\n") + "\n" for line in islice(filled, 25))
     marks = [mark for mark in "\t;,|" if sample.count(mark) >= sample.count("\n") / 4] or [" "]
-    # Inside a cell, a decimal comma is not what sets cells apart.
     dialect = clevercsv.Detector().detect(sample, delimiters=marks, method="consistency") if marks[1:] else None
     delimiter = (dialect and dialect.delimiter) or marks[0]
     lines.seek(0)
@@ -101,7 +108,7 @@ def _text_page(path: Path, content: bytes) -> Page:
     for line, cells in rows if '"' in text else ():
         if any("\n" in cell and cell.rsplit("\n", 1)[1].count(delimiter) >= len(rows[0][1]) - 1 > 0 for cell in cells):
             raise DementiaError(f"{path.name} has a quotation mark that is not closed, before line {line}. Remove it.")
-    return Page("", rows, "." if delimiter == "," else "")
+    return Page("", rows, "," if delimiter == ";" else "")
 
 
 def _xlsx(path: Path, content: bytes) -> Iterator[tuple[str, Iterable[Sequence[object]]]]:

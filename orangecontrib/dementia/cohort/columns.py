@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +12,7 @@ MISSING = frozenset(
     spelling for word in _MISSING_WORDS.split() for spelling in (word, word.lower(), word.upper(), word.capitalize())
 )
 
-_GAPS = str.maketrans({"−": "-", **dict.fromkeys(" \u00a0\u202f\u2009'’", "_")})
+_GAPS = str.maketrans({"−": "-", **dict.fromkeys(" '’", "_")})
 _NUMBER = {
     mark: re.compile(
         rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group}_]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
@@ -30,7 +31,7 @@ class Column:
     #: Why the numbers cannot be trusted, if they can be read in two ways.
     doubt: str = ""
 
-    @property
+    @cached_property
     def filled(self) -> np.ndarray:
         return self.texts != ""
 
@@ -39,7 +40,7 @@ class Column:
         """Which cells hold something other than a number."""
         return self.filled & np.isnan(self.numbers)
 
-    @property
+    @cached_property
     def is_numeric(self) -> bool:
         """Numbers, but for a few remarks such as "refused"."""
         filled = self.filled.sum()
@@ -64,16 +65,18 @@ def read_columns(names: Sequence[str], cells: np.ndarray, usual_mark: str = "") 
     """Columns from a matrix of text.
 
     In 1,234 and 1.234 the mark is decimal or sets off thousands. The rest of the column settles that, then the rest of
-    the table, then `usual_mark`, the decimal mark that goes with the file's format.
+    the table. Failing that a point is decimal, unless the format's `usual_mark` is a comma.
     """
-    marks = [_decimal_marks(texts) for texts in cells.T]
-    of_table = set().union(*(found for found in marks if found)) or set(usual_mark)
+    cells = cells.T.copy()
+    marks = [_decimal_marks(texts) for texts in cells]
+    of_table = {"."} if usual_mark == "." else set().union(*(found for found in marks if found))
     columns = []
-    for name, texts, found in zip(names, cells.T, marks, strict=True):
+    for name, texts, found in zip(names, cells, marks, strict=True):
         possible, doubt = {"."} if found is None else found or of_table, ""
         if len(possible) != 1:
             two_ways = [text for text in texts if _is_number(text, ".") and _is_number(text, ",")]
-            cell = next((text for text in two_ways if "," in text or (possible and "." in text)), None)
+            point_too = bool(possible) or usual_mark == ","
+            cell = next((text for text in two_ways if "," in text or (point_too and "." in text)), None)
             if cell is not None:
                 doubt = (
                     f"{cell} in column {name} could have a decimal mark or a mark for thousands. "
@@ -89,7 +92,7 @@ def _is_number(text: str, mark: str) -> bool:
 
 def _decimal_marks(texts: np.ndarray) -> set[str] | None:
     """The decimal marks that some cell proves. None if no cell has a mark."""
-    joined = "".join(texts)
+    joined = "".join(texts.tolist())
     present = [mark for mark in ".," if mark in joined]
     if not present:
         return None
@@ -102,9 +105,9 @@ def _decimal_marks(texts: np.ndarray) -> set[str] | None:
 
 
 def _numbers(texts: np.ndarray, marks: str) -> np.ndarray:
-    if marks == "." and "_" not in "".join(texts):
+    if marks == "." and "_" not in "".join(texts.tolist()):
         try:
-            numbers = np.where(texts == "", "nan", texts).astype(float)
+            numbers = np.array([float(text or "nan") for text in texts.tolist()])
             return np.where(np.isfinite(numbers), numbers, np.nan)
         except ValueError:
             pass

@@ -49,7 +49,7 @@ ADNI_CODES = {
 
 def meaning(label: str) -> str:
     """Equal for two spellings of one diagnosis."""
-    folded = " ".join(label.split()).casefold()
+    folded = " ".join(label.split()).casefold().removesuffix(".")
     return CONTROL if folded in _CONTROLS else folded
 
 
@@ -64,13 +64,22 @@ def in_order(labels: Sequence[str]) -> list[str]:
     return sorted(labels, key=lambda label: _STAGE_OF.get(meaning(label), _BETWEEN))
 
 
+def is_diagnosis(label: str) -> bool:
+    return meaning(label) in (*_STAGE_OF, "mci", "patient")
+
+
 def sorted_labels(labels: Iterable[str]) -> list[str]:
     """The distinct labels from healthy to ill, whatever the order of the rows."""
     return in_order(sorted(set(labels) - {""}, key=lambda label: (natural(label.casefold()), label)))
 
 
+def _preference(counted: tuple[str, int]) -> tuple[int, int, int, str]:
+    label, count = counted
+    return count, -len(label), label.isupper() == (len(label) < 5), label
+
+
 def one_spelling(labels: Sequence[str]) -> list[str]:
     """Each label in the commonest of its spellings, and controls as HC."""
-    spelling = {meaning(label): label for label, _ in sorted(Counter(labels).items(), key=lambda item: item[::-1])}
-    spelling[CONTROL] = CONTROL
+    spelling = {meaning(label): label for label, _ in sorted(Counter(labels).items(), key=_preference)}
+    spelling.update({CONTROL: CONTROL, "ad": "AD", "mci": "MCI"})
     return [spelling[meaning(label)] for label in labels]

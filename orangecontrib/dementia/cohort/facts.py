@@ -10,7 +10,7 @@ from orangecontrib.dementia.cohort.columns import Column
 from orangecontrib.dementia.cohort.identity import loose
 from orangecontrib.dementia.cohort.matching import Match, is_adni, joined, match, usual_column
 from orangecontrib.dementia.cohort.problems import Effect, Problem
-from orangecontrib.dementia.cohort.roles import Role, plain_name
+from orangecontrib.dementia.cohort.roles import Role, bare_name, plain_name
 from orangecontrib.dementia.cohort.scans import Scans
 from orangecontrib.dementia.cohort.sheet import Choices, Sheet, column_named
 from orangecontrib.dementia.errors import DementiaError, listing
@@ -55,7 +55,10 @@ def gather(found: Scans, sheet: Sheet | None, choices: Choices) -> Facts:
     def pick(chosen: str | None, names: Sequence[str], purpose: str, fits: Callable[[Column], bool]) -> Column | None:
         if chosen is not None:
             return column_named(columns, chosen, purpose) if chosen else None
-        return usual_column([column for column in columns if plain_name(column.name) in names and fits(column)], names)
+        # Judged in the sheet as it is: once joined, a column is empty wherever a scan's rows disagree.
+        whole = [*(sheet.columns if sheet else ()), *found.columns]
+        usual = usual_column([column for column in whole if bare_name(column.name) in names and fits(column)], names)
+        return next((column for column in columns if usual and column.name == usual.name), None)
 
     person = pick(choices.person, Role.PERSON.value, "the person", _names_people)
     visit = pick(choices.visit, Role.VISIT.value, "the visit", lambda column: True)
@@ -80,7 +83,7 @@ def gather(found: Scans, sheet: Sheet | None, choices: Choices) -> Facts:
     return Facts(
         replace(choices, subject=subject, **names),  # type: ignore[arg-type]
         columns,
-        _persons(found, person),
+        _persons(found, person, column_named(columns, subject, "") if matched else None),
         _filled(visit, [scan.visit for scan in found.scans], sheet_first=choices.visit is not None),
         labels,
         sheet_rows,
@@ -89,9 +92,10 @@ def gather(found: Scans, sheet: Sheet | None, choices: Choices) -> Facts:
 
 
 def _names_people(column: Column) -> bool:
-    """A column named Patient may only say yes or no."""
+    """A column named Patient may only say yes or no, or hold the diagnosis."""
     cells = {cell.casefold() for cell in column.texts if cell}
-    return not cells <= {"0", "1", "yes", "no", "y", "n", "true", "false"} and 30 * len(cells) >= column.filled.sum()
+    answers = cells <= {"0", "1", "yes", "no", "y", "n", "true", "false"} or any(map(diagnoses.is_diagnosis, cells))
+    return not answers and (30 if len(cells) >= 10 else 8) * len(cells) >= column.filled.sum()
 
 
 def _names_classes(column: Column) -> bool:
@@ -111,22 +115,24 @@ def _filled(column: Column | None, implied: list[str], sheet_first: bool = True)
     return np.where(column.filled & (sheet_first | (own == "")), column.texts, own)
 
 
-def _persons(found: Scans, column: Column | None) -> np.ndarray:
-    """Scans that their names tie to one person stay tied, also where the sheet lists only some of them."""
-    implied = [scan.person for scan in found.scans]
-    if column is None:
-        return np.array(implied, object)
-    spelling = {cell.casefold(): cell for cell in sorted(column.texts, reverse=True)}
-    stated = [spelling[cell.casefold()] for cell in column.texts]
-    known = {person: cell for person, cell in zip(implied, stated, strict=True) if cell}
-    same = {loose(cell): cell for cell in stated}
-    return np.array(
-        [
-            cell or known.get(person) or same.get(loose(person), person)
-            for person, cell in zip(implied, stated, strict=True)
-        ],
-        object,
-    )
+def _persons(found: Scans, column: Column | None, ids: Column | None) -> np.ndarray:
+    """Spelled as in the sheet, so that the cohorts of both readers merge on it.
+
+    Scans that their names tie to one person stay tied, also where the sheet lists only some of them.
+    """
+    if column is not None:
+        spelling = {cell.casefold(): cell for cell in sorted(column.texts, reverse=True)}
+        stated = [spelling[cell.casefold()] for cell in column.texts]
+    elif ids is not None:
+        stated = [
+            "" if scan.person != scan.id and loose(cell) in map(loose, (scan.id, *scan.aliases)) else cell
+            for scan, cell in zip(found.scans, ids.texts, strict=True)
+        ]
+    else:
+        stated = [""] * len(found.scans)
+    pairs = [(scan.person, cell) for scan, cell in zip(found.scans, stated, strict=True)]
+    known = {person: cell for person, cell in pairs if cell}
+    return np.array([cell or known.get(person, person) for person, cell in pairs], object)
 
 
 def _labels(column: Column, beside: Sequence[Column]) -> np.ndarray:
@@ -161,23 +167,17 @@ def _agreed_labels(found: Scans, sheet: Sheet, matched: Match, column: Column) -
 
 
 def _unmatched(found: Scans, sheet: Sheet, matched: Match) -> list[Problem]:
-    detail = f"No row has this ID in column {matched.subject.name}{{}}, so the scan has no diagnosis from the sheet."
-    problems = [
-        Problem(
-            scan.id,
-            NOT_IN_SHEET,
-            detail.replace("{}", f" at visit {scan.visit}" if scan.visit and usual_visit else ""),
-            Effect.NOTED,
-            sheet.title,
-        )
-        for usual_visit in [usual_column(sheet.columns, Role.VISIT.value)]
-        for scan, rows in zip(found.scans, matched.rows, strict=True)
-        if not rows
-    ]
+    by_visit = usual_column(sheet.columns, Role.VISIT.value) is not None
+    problems = []
+    for scan, rows in zip(found.scans, matched.rows, strict=True):
+        if not rows:
+            when = f" at visit {scan.visit}" if by_visit and scan.visit else ""
+            detail = f"No row has this ID in column {matched.subject.name}{when}, so the sheet gives it no diagnosis."
+            problems.append(Problem(scan.id, NOT_IN_SHEET, detail, Effect.NOTED, sheet.title))
     used = {row for rows in matched.rows for row in rows}
-    unreadable = {problem.subject for problem in found.problems if problem.effect is Effect.LEFT_OUT}
+    unreadable = {loose(problem.subject) for problem in found.problems if problem.effect is Effect.LEFT_OUT}
     return problems + [
         Problem(name, NO_SCAN, f"Line {sheet.lines[row]} matches no scan.", Effect.NOTED, sheet.title)
         for row, name in enumerate(matched.subject.texts)
-        if row not in used and name not in unreadable
+        if name and row not in used and loose(name) not in unreadable
     ]

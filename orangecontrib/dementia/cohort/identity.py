@@ -1,6 +1,7 @@
 """What an ID says: whose scan it is, at which visit, and how else it may be spelled."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -11,7 +12,7 @@ _PATTERNS = [
         r"(?:ADNI_)?(?P<person>\d{3}_S_\d{4,5})(?:[_-](?P<visit>bl|sc|scmri|[mMvy]\d+)|[_-].+)",
         r"(?P<person>OAS[12]_\d{4})_(?P<visit>MR\d)",
         r"(?P<person>OAS[34]\d{4})_[A-Za-z0-9]+_(?P<visit>d\d{4,})",
-        r"(?i)(?P<person>.*\d)[_.-](?P<visit>(?:tp|visit|ses|session|timepoint)[_-]?\d+|baseline|followup\d*)",
+        r"(?i)(?P<person>.*\d)[_.-](?P<visit>(?:tp|visit|ses|session|timepoint)[_-]?\d+|bl|baseline|fu\d*|followup\d*)",
     )
 ]
 _BASELINE = frozenset({"bl", "sc", "scmri", "m0", "baseline", "screening", "4sc", "4bl"})
@@ -33,14 +34,16 @@ def roster_number(person: str) -> str:
 
 def loose(name: str) -> str:
     """Equal across case, a BIDS prefix, and the zeros that Excel drops or adds."""
-    name = re.sub(r"^sub-", "", name.casefold())
+    name = re.sub(r"^sub-", "", unicodedata.normalize("NFKC", name).casefold())
     name = re.sub(r"^(?:adni)?(\d{3})_?s_?(\d{4,5})$", r"\1_s_\2", name)
     return re.sub(r"^0*(\d+?)(?:[.,]0+)?$", r"\1", name)
 
 
 def visit_name(visit: str) -> str:
-    """Equal for `ses-01` and `1`, and for `M06` and `m6`."""
-    return re.sub(r"(?<!\d)0+(?=\d)|^ses-|\.0$|[\s_]", "", visit.casefold())
+    """Equal for `ses-01`, `tp1` and `1`, and for `M06` and `m6`."""
+    return re.sub(
+        r"(?<!\d)0+(?=\d)|^ses-|^(?:session|ses|visit|timepoint|tp|mr|v)[\s_-]?(?=\d)|\.0$|[\s_]", "", visit.casefold()
+    )
 
 
 def occasion(visit: str) -> str:

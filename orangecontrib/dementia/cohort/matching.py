@@ -8,7 +8,7 @@ import numpy as np
 
 from orangecontrib.dementia.cohort import identity
 from orangecontrib.dementia.cohort.columns import Column
-from orangecontrib.dementia.cohort.roles import Role, plain_name
+from orangecontrib.dementia.cohort.roles import Role, bare_name, plain_name
 from orangecontrib.dementia.cohort.scans import Scan
 from orangecontrib.dementia.cohort.sheet import UNNAMED, Choices, Sheet, column_named
 from orangecontrib.dementia.errors import DementiaError, listing
@@ -30,7 +30,12 @@ class Match:
 
 def usual_column(columns: Sequence[Column], names: Sequence[str]) -> Column | None:
     """The column with the first of these names that holds anything."""
-    by_name = {plain_name(column.name): column for column in reversed(columns) if column.texts.any()}
+    by_name = {
+        name: column
+        for spelled in (bare_name, plain_name)
+        for column in reversed(columns)
+        if (name := spelled(column.name)) in names and column.filled.any()
+    }
     return next((by_name[name] for name in names if name in by_name), None)
 
 
@@ -88,6 +93,8 @@ def _rows(scans: Sequence[Scan], subject: Column, visit: Column | None) -> list[
     rows_of: dict[str, list[int]] = defaultdict(list)
     for row, name in enumerate(subject.texts):
         rows_of[name].append(row)
+        if number := identity.roster_number(name):
+            rows_of[number].append(row)
         if name and visit is not None and visit.texts[row]:  # A folder S01_m12 is person S01 at visit m12.
             rows_of[f"{name}_{visit.texts[row]}"].append(row)
     # Two spellings of one ID in the sheet are one subject, unless the scans have both too.

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from orangecontrib.dementia.cohort import anatomy
-from orangecontrib.dementia.cohort.problems import Problem
+from orangecontrib.dementia.cohort.problems import Effect, Problem
 from orangecontrib.dementia.cohort.scans import Scans
 from orangecontrib.dementia.errors import counted, listing
 
@@ -21,7 +21,9 @@ FEWEST_SCANS = 20
 def failed_icv(found: Scans, brain: np.ndarray) -> list[Problem]:
     """`brain` is each scan's brain volume, where known."""
     if found.icv is None or np.isnan(found.icv).all():
-        return []
+        detail = "The scans have no eTIV. ICV Normalize can take it from a column of the sheet named ICV."
+        volumes = any(feature.measure == "volume" for feature in found.features)
+        return [Problem("", "No ICV", detail, Effect.NOTED)] if volumes else []
     problems = []
     for scan, icv, share in zip(found.scans, found.icv, brain / found.icv, strict=True):
         if np.isnan(icv):

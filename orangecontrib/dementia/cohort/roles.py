@@ -32,6 +32,11 @@ def plain_name(name: str) -> str:
     return re.sub(r"[\W_]", "", name).lower()
 
 
+def bare_name(name: str) -> str:
+    """The plain name without a remark in brackets: "Age (years)" is "age"."""
+    return plain_name(re.sub(r"(?<=\w)\s*[(\[].*[)\]]$", "", name))
+
+
 def mark(variable: Variable, role: Role) -> Variable:
     variable.attributes["role"] = role.name.lower()
     return variable

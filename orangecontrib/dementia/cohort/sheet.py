@@ -13,7 +13,7 @@ from orangecontrib.dementia.cohort.cells import Page, read_pages
 from orangecontrib.dementia.cohort.columns import MISSING, Column, read_columns
 from orangecontrib.dementia.cohort.diagnoses import COLUMN_NAMES
 from orangecontrib.dementia.cohort.features import from_name
-from orangecontrib.dementia.cohort.roles import Role, plain_name
+from orangecontrib.dementia.cohort.roles import Role, bare_name, plain_name
 from orangecontrib.dementia.errors import DementiaError, listing
 
 #: The name of a column whose header cell is empty, as R and pandas leave the first.
@@ -22,6 +22,7 @@ UNNAMED = "Column {}"
 #: The fields of `Choices` that name a column.
 ROLES = ("subject", "person", "visit", "diagnosis", "site")
 
+_TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "mean", "average", "median", "sd", "stdev", "min", "max"})
 _USUAL_NAMES = frozenset(COLUMN_NAMES).union(*(role.value for role in Role))
 
 
@@ -114,6 +115,7 @@ def _sheet(page: Page, title: str, worksheets: tuple[str, ...]) -> Sheet:
     header = page.rows[start][1]
     # Tables pasted one under another repeat their header. Below a table, a line that starts with # is a remark.
     body = [row for row in page.rows[start + 1 :] if row[1] != header and not row[1][0].startswith("# ")]
+    body = _without_footer(body, len(header))
     if not body:
         raise DementiaError(f"{title} has column names but no rows.")
     if not page.worksheet and all(len(cells) == len(header) + 1 for _, cells in body) and any(c[-1] for _, c in body):
@@ -129,7 +131,7 @@ def _sheet(page: Page, title: str, worksheets: tuple[str, ...]) -> Sheet:
                 "Perhaps a cell holds the separator: put quotation marks around it, or save the table as .xlsx."
             )
         cells[row, : len(texts)] = ["" if text in MISSING else text for text in texts[:width]]
-    header = [" ".join(name.split()).lstrip("#\ufeff ") for name in header] + [""] * (width - len(header))
+    header = [" ".join(name.split()).lstrip("# ") for name in header] + [""] * (width - len(header))
     used = [place for place in range(width) if header[place] or cells[:, place].any()]
     names = _distinct([header[place] or UNNAMED.format(number) for number, place in enumerate(used, 1)])
     return Sheet(
@@ -140,6 +142,19 @@ def _sheet(page: Page, title: str, worksheets: tuple[str, ...]) -> Sheet:
         page.worksheet,
         worksheets,
     )
+
+
+def _without_footer(body: list[tuple[int, list[str]]], width: int) -> list[tuple[int, list[str]]]:
+    """Below the scans, people add totals, means and remarks."""
+    end = len(body)
+    while end:
+        first, *others = filter(None, body[end - 1][1])
+        remark = width > 2 and not others and (first.count(" ") > 1 or not plain_name(first))
+        if not remark and plain_name(first) not in _TOTALS:
+            break
+        end -= 1
+    only_a_name = [plain_name(cells[0]) for _, cells in body[end:]] in (["max"], ["min"])
+    return body if only_a_name else body[:end]
 
 
 def _header_row(rows: list[list[str]]) -> int:
@@ -156,7 +171,7 @@ def _header_row(rows: list[list[str]]) -> int:
 @lru_cache(maxsize=1000)
 def _is_known(name: str) -> bool:
     # "Patient" and "Control" are also diagnoses, so a row of data may score one. It comes after the header.
-    return name[:1].isalpha() and (plain_name(name) in _USUAL_NAMES or bool(from_name(name).measure))
+    return name[:1].isalpha() and (bare_name(name) in _USUAL_NAMES or bool(from_name(name).measure))
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -7,7 +7,7 @@ from Orange.data import ContinuousVariable, DiscreteVariable, StringVariable, Va
 
 from orangecontrib.dementia.cohort.columns import Column
 from orangecontrib.dementia.cohort.identity import natural
-from orangecontrib.dementia.cohort.roles import Role, plain_name
+from orangecontrib.dementia.cohort.roles import Role, bare_name, plain_name
 from orangecontrib.dementia.errors import DementiaError
 
 #: A variable and its cells.
@@ -58,6 +58,6 @@ def _categories(column: Column) -> list[str]:
     """One spelling for cells that differ only in case."""
     labels = column.labels()
     spelling = {label.casefold(): label for label in sorted(set(labels), reverse=True)}
-    if plain_name(column.name) in Role.SEX.value:
+    if bare_name(column.name) in Role.SEX.value:
         spelling.update(_SEXES)
     return [spelling[label.casefold()] for label in labels]

@@ -1,6 +1,7 @@
 """A folder of FreeSurfer or FastSurfer subjects."""
 
 import math
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -26,7 +27,7 @@ from orangecontrib.dementia.freesurfer.selection import (
     without_false_zeros,
 )
 from orangecontrib.dementia.freesurfer.stats import Damaged, Stats, read_stats, read_volumes
-from orangecontrib.dementia.freesurfer.subject_files import Source, sources
+from orangecontrib.dementia.freesurfer.subject_files import Source
 from orangecontrib.dementia.jobs import progress
 
 #: A file of this name beside the subjects says that they are simulated.
@@ -66,13 +67,13 @@ class _Gathered:
 
     rows: list[int] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
-    values: list[list[float]] = field(default_factory=list)
+    values: array = field(default_factory=lambda: array("d"))
 
 
 def read_folder(folder: Path, runs: Sequence[Run], selection: Selection) -> Results:
     scans, kept, problems = _scans(runs)
-    group = _GroupCounts(folder)
-    offered = [group.added_to(sources(run), run) for run in kept]
+    group = _GroupCounts(Path(kept[0].folder).parent if kept and len(runs) > 1 and not kept[0].prefix else folder)
+    offered = [group.added_to(run.sources, run) for run in kept]
     scans_with: Counter[str] = Counter()
     for files, count in Counter(offered).items():
         scans_with.update(dict.fromkeys({source.atlas for source in files}, count))
@@ -91,15 +92,13 @@ def read_folder(folder: Path, runs: Sequence[Run], selection: Selection) -> Resu
                 stats, blocks = _read(run, source, chosen, group)
             except Damaged as damage:
                 detail = f"The file {damage}, so its values are missing. Copy it again, or rerun the subject."
-                problems.append(
-                    Problem(scans[row].id, "Damaged file", detail, file="/".join((*run.parts, source.file)))
-                )
+                problems.append(Problem(scans[row].id, "Damaged file", detail, file=run.shown(source.file)))
                 continue
             for layout, values in blocks:
                 block = gathered[layout]
                 block.rows.append(row)
                 block.files.append(source.file)
-                block.values.append(values)
+                block.values.fromlist(values)
             if stats is not None and math.isnan(icv[row]):
                 icv[row], brain[row] = stats.icv(), stats.brain_volume()
                 versions[row] = versions[row] or _version(stats, files)
@@ -126,7 +125,7 @@ def _scans(runs: Sequence[Run]) -> tuple[list[Scan], list[Run], list[Problem]]:
     named, problems = count_once(short_names([run.parts for run in runs]))
     scans, kept = [], []
     for scan, run in zip(named, runs, strict=True):
-        if scan is not None and sources(run):
+        if scan is not None and run.sources:
             scans.append(scan)
             kept.append(run)
         elif scan is not None:
@@ -142,7 +141,7 @@ def _measures(runs: Sequence[Run], offered: Sequence[tuple[Source, ...]]) -> tup
         for source in (source for source in files if source.atlas in _SURFACES):
             measures = PAPER_MEASURES
             with suppress(Damaged):
-                titles = read_stats(f"{run.folder}/{source.file}", source.hemi).titles
+                titles = read_stats(run.path(source.file), source.hemi).titles
                 return tuple(name for name in MEASURES if name in PAPER_MEASURES or _COLUMNS[name] in titles)
     return measures
 
@@ -161,7 +160,7 @@ class _GroupCounts:
 
     def volumes(self, run: Run, source: Source) -> tuple[tuple[str, ...], list[float]]:
         if source not in self.sources:
-            names, rows = subfields5.read_counts(f"{run.folder}/{source.file}", cells.MOST_BYTES)
+            names, rows = subfields5.read_counts(run.path(source.file), cells.MOST_BYTES)
             rows = {run.parts[-1]: next(iter(rows.values()))} if len(rows) == 1 else rows
         else:
             if source.hemi not in self._read:
@@ -186,22 +185,22 @@ def _read(
     run: Run, source: Source, chosen: Selection, group: _GroupCounts
 ) -> tuple[Stats | None, list[tuple[Layout, list[float]]]]:
     """The file, if its header describes the run, and its numbers."""
-    atlas, hemi, path = source.atlas, source.hemi, f"{run.folder}/{source.file}"
+    atlas, hemi, path = source.atlas, source.hemi, run.path(source.file)
     if atlas == anatomy.SUBFIELDS_5:
         if path.endswith(".mgz"):
-            names, values = subfields5.read_posteriors(str(Path(path).parent), [*run.mri, *run.loose], hemi)
+            names, values = subfields5.read_posteriors(Path(path).parent, hemi)
         else:
             names, values = group.volumes(run, source)
         return None, [((atlas, "{}", names), values)]
     if atlas in _LISTS:
         stats = read_volumes(path)
-        return None, [((atlas, _SIDES[hemi] + "{}", stats.cells(b"StructName")), stats.numbers(b"Volume_mm3"))]
+        return None, [((atlas, _SIDES[hemi] + "{}", stats.structures), stats.numbers(b"Volume_mm3"))]
     stats = read_stats(path, hemi)
     return stats, list(_blocks(stats, source, chosen))
 
 
 def _blocks(stats: Stats, source: Source, chosen: Selection) -> Iterator[tuple[Layout, list[float]]]:
-    atlas, hemi, structures = source.atlas, source.hemi, stats.cells(b"StructName")
+    atlas, hemi, structures = source.atlas, source.hemi, stats.structures
     if atlas in _SURFACES:
         for measure in chosen.measures or ():
             yield (atlas, f"{hemi}_{{}}_{measure}", structures), stats.numbers(_COLUMNS[measure])
@@ -241,7 +240,7 @@ def _columns(
     for (atlas, pattern, structures), block in gathered.items():
         names = [name if isinstance(name, str) else name.decode("ascii", "replace") for name in structures]
         features = [_feature(atlas, pattern.format(name)) for name in names]
-        values, rows = np.array(block.values), np.array(block.rows)
+        values, rows = np.array(block.values).reshape(len(block.rows), -1), np.array(block.rows)
         values[~np.isfinite(values) | (values < 0)] = np.nan
         for feature, column in zip(features, values.T, strict=True):
             if feature is not None:
@@ -253,7 +252,7 @@ def _columns(
             usual = len(anatomy.ASEG) if file.endswith("aseg.stats") and atlas == anatomy.SUBCORTICAL else 0
             if (missing := (_SURFACES.get(atlas) or _LISTS.get(atlas) or usual) - count) > 0:
                 detail = f"The file lacks {counted(missing, 'structure')}. It may be cut short."
-                path = "/".join((*runs[row].parts, file))
+                path = runs[row].shown(file)
                 problems[row, file] = Problem(scans[row].id, "Missing values", detail, file=path)
     return dict(columns), list(problems.values())
 

@@ -17,7 +17,6 @@ from orangecontrib.dementia.freesurfer.folders import read_folder
 from orangecontrib.dementia.freesurfer.results import Results
 from orangecontrib.dementia.freesurfer.runs import walk_runs
 from orangecontrib.dementia.freesurfer.selection import HEMISPHERES, Selection
-from orangecontrib.dementia.freesurfer.subject_files import sources
 from orangecontrib.dementia.freesurfer.tables import read_group_tables, table_files
 from orangecontrib.dementia.jobs import checkpoint
 
@@ -84,7 +83,7 @@ def freesurfer_cohort(
     choices, given = choices or Choices(), None if sheet is None else Path(sheet)
     results = read_results(paths, given, selection or Selection(), choices)
     found = results.checked(paths)
-    return assemble(found, results.sheet and read_sheet(results.sheet, choices.worksheet), choices)
+    return assemble(found, read_sheet(results.sheet, choices.worksheet) if results.sheet else None, choices)
 
 
 def read_results(paths: Sequence[Path], sheet: Path | None, selection: Selection, choices: Choices) -> Results:
@@ -101,7 +100,7 @@ def read_results(paths: Sequence[Path], sheet: Path | None, selection: Selection
     own = replace(choices, subject=None) if sheet else choices
     if not paths[0].is_dir():
         results = read_group_tables(sorted(set(paths)), selection, own, named=True)
-    elif any(map(sources, runs := list(walk_runs(paths[0])))) or (runs and not holds_results(paths[0])):
+    elif (runs := list(walk_runs(paths[0]))) and (any(run.sources for run in runs) or not holds_results(paths[0])):
         results = replace(read_folder(paths[0], runs, selection), sheet=_participants(Path(runs[0].folder)))
     else:
         results = read_group_tables(_tables_in(paths[0], sheet), selection, own, named=False)
@@ -111,7 +110,7 @@ def read_results(paths: Sequence[Path], sheet: Path | None, selection: Selection
 def holds_results(path: Path) -> bool:
     """A quick look at whether this is a subjects folder, a table of FreeSurfer's measures or a folder of them."""
     if path.is_dir():
-        return any(map(sources, walk_runs(path))) or any(map(holds_results, table_files(path)[:20]))
+        return any(run.sources for run in walk_runs(path)) or any(map(holds_results, table_files(path)[:20]))
     checkpoint()
     with path.open("rb") as file:
         names = re.split(r'[\s,;"]+', file.readline(20_000).decode("ascii", "replace"))

@@ -1,20 +1,26 @@
 """Finding FreeSurfer's runs in a folder, and counting each visit once."""
 
 import os
+import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from orangecontrib.dementia.cohort.identity import person_and_visit
 from orangecontrib.dementia.cohort.problems import Effect, Problem
 from orangecontrib.dementia.cohort.scans import Scan
+from orangecontrib.dementia.freesurfer.stats import Damaged, content
+from orangecontrib.dementia.freesurfer.subject_files import Source, sources
 from orangecontrib.dementia.jobs import checkpoint
 
 #: How far below the chosen folder a run may lie: `derivatives/freesurfer/sub-01/ses-1`.
 DEEPEST = 4
 
 _NOT_A_SUBJECT = re.compile(r"\.|fsaverage|cvs_avg35|[lr]h\.EC_average|V1_average|__MACOSX")
+_NAMED_FILE = re.compile(r"(.+?[._-])??((?:aseg|wmparc|[lr]h\.aparc).*\.stats)")
 _PARTS_OF_A_RUN = frozenset({"stats", "mri", "surf", "scripts", "label", "touch"})
 
 
@@ -23,23 +29,43 @@ class Run:
     folder: str
     #: The way to it from the chosen folder.
     parts: tuple[str, ...]
-    #: The names in `stats/` and in `mri/`, and in the folder itself where it has neither.
-    stats: list[str]
-    mri: list[str]
-    loose: list[str]
+    #: Empty for an unfinished run.
+    sources: tuple[Source, ...]
+    #: What stands before each file's name, where several subjects share a folder.
+    prefix: str = ""
+
+    def path(self, file: str) -> str:
+        return f"{self.folder}/{self.prefix}{file}"
+
+    def shown(self, file: str) -> str:
+        """As seen from the chosen folder."""
+        return self.prefix + file if self.prefix else posixpath.normpath("/".join((*self.parts, file)))
 
 
 def walk_runs(folder: Path) -> Iterator[Run]:
     """The subjects of a folder. It may be one subject, or hold them in folders by site, group or session."""
-    below = _walk(str(folder), (), DEEPEST)
-    first = next(below, None)
-    if first is not None:
-        yield first
-        yield from below
-    elif (alone := _run(str(folder), (folder.resolve().name,))) and any(
-        name.endswith(".stats") or "Volumes" in name for name in (*alone.stats, *alone.mri, *alone.loose)
-    ):
+    name, found = folder.resolve().name, False
+    for run in _walk(str(folder), (), DEEPEST):
+        found = found or bool(run.sources)
+        yield run
+    alone = None if found else _run(str(folder), (name,))
+    if alone and any("/" in source.file for source in alone.sources):
         yield alone
+    elif not found:
+        yield from _gathered(str(folder), name)
+
+
+def _gathered(folder: str, title: str) -> Iterator[Run]:
+    """Stats files that lie in one folder, perhaps each under its subject's name: `bert_lh.aparc.stats`."""
+    files: dict[str, list[str]] = defaultdict(list)
+    for name in sorted(_names(folder)):
+        if match := _NAMED_FILE.fullmatch(name):
+            files[match[1] or ""].append(match[2])
+    for prefix, names in files.items():
+        # A group table is often named aseg.stats too, and starts with no remark.
+        with suppress(Damaged):
+            if len(files) > 3 or content(f"{folder}/{prefix}{names[0]}").startswith(b"#"):
+                yield Run(folder, (prefix[:-1] or title,), sources((), (), names), prefix)
 
 
 def _names(folder: str) -> list[str]:
@@ -52,10 +78,8 @@ def _names(folder: str) -> list[str]:
 def _run(folder: str, parts: tuple[str, ...]) -> Run | None:
     stats, mri = _names(f"{folder}/stats"), _names(f"{folder}/mri")
     loose = [] if stats or mri else _names(folder)
-    results = any(name.endswith(".stats") for name in loose)
-    if stats or mri or results or _PARTS_OF_A_RUN.intersection(loose):
-        return Run(folder, parts, stats, mri, loose)
-    return None
+    found = sources(stats, mri, loose)
+    return Run(folder, parts, found) if found or stats or mri or _PARTS_OF_A_RUN.intersection(loose) else None
 
 
 def _walk(folder: str, parts: tuple[str, ...], depth: int) -> Iterator[Run]:
@@ -68,15 +92,13 @@ def _walk(folder: str, parts: tuple[str, ...], depth: int) -> Iterator[Run]:
         checkpoint()
         if _NOT_A_SUBJECT.match(name) or name in _PARTS_OF_A_RUN:
             continue
-        run = _run(f"{folder}/{name}", (*parts, name))
-        # A study's own folder may have `scripts` or `stats` too, so look below one that holds no results.
-        has_results = run and any(file.endswith((".stats", ".mgz", ".txt")) for file in (*run.stats, *run.mri))
-        inside = _walk(f"{folder}/{name}", (*parts, name), depth - 1) if depth > 1 and not has_results else iter(())
-        first = next(inside, None)
-        if first is not None:
-            yield first
-            yield from inside
-        elif run is not None:
+        run, below = _run(f"{folder}/{name}", (*parts, name)), False
+        # A study's own folder may have `scripts` or `stats` too, so look below one that holds no subject's results.
+        if depth > 1 and not (run and any(not s.file.startswith("nonPartial") for s in run.sources)):
+            for inner in _walk(f"{folder}/{name}", (*parts, name), depth - 1):
+                below = True
+                yield inner
+        if run is not None and not below:
             yield run
 
 

@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
 
 #: The largest real ones hold 20 kB.
 MOST_BYTES = 1_000_000
@@ -31,17 +32,18 @@ class Damaged(Exception):
 class Stats:
     header: bytes
     titles: tuple[bytes, ...]
-    columns: list[tuple[bytes, ...]]
-
-    def cells(self, title: bytes) -> tuple[bytes, ...]:
-        if title not in self.titles:
-            raise Damaged(f"has no column {title.decode()}")
-        return self.columns[self.titles.index(title)]
+    structures: tuple[bytes, ...]
+    #: The cells row by row, with one token between rows.
+    tokens: list[bytes]
+    #: Whether the last line has its end.
+    ended: bool
 
     def numbers(self, title: bytes) -> list[float]:
-        cells = self.cells(title)
+        if title not in self.titles:
+            raise Damaged(f"has no column {title.decode()}")
+        cells = self.tokens[self.titles.index(title) :: len(self.titles) + 1]
         if title == self.titles[-1]:
-            _check_decimals(cells)
+            _check_decimals(cells, self.ended)
         return _floats(cells)
 
     def measures(self) -> tuple[tuple[bytes, ...], list[float]]:
@@ -49,7 +51,7 @@ class Stats:
         found = _MEASURE.findall(self.header)
         if len(found) < self.header.count(b"# Measure "):
             raise Damaged("has a broken Measure line")
-        return tuple(name for name, _ in found), _floats(tuple(value for _, value in found))
+        return tuple(name for name, _ in found), _floats([value for _, value in found])
 
     def icv(self) -> float:
         return _found(_ICV, self.header)
@@ -62,12 +64,16 @@ class Stats:
             release = _FASTSURFER.search(self.header)
             return f"FastSurfer {release[1].decode()}" if release else "FastSurfer"
         line = _VERSION.search(self.header)
-        text = line[1].decode("ascii", "replace") if line else ""
-        if old := re.search(r"(\w+)\.c,v 1\.(\d+)(?:\.2\.(\d+))?", text):
-            revision = int(old[2]) + (0.2 if int(old[3] or 0) > 2 else 0)
-            return next((name for least, name in _REVISIONS.get(old[1], ()) if revision >= least), "")
-        new = re.search(r"(?<![\d.])\d\.\d+\.\d+", text)
-        return new[0] if new else text.strip()[:30]
+        return _release(line[1].decode("ascii", "replace")) if line else ""
+
+
+@lru_cache(maxsize=100)
+def _release(text: str) -> str:
+    if old := re.search(r"(\w+)\.c,v 1\.(\d+)(?:\.2\.(\d+))?", text):
+        revision = int(old[2]) + (0.2 if int(old[3] or 0) > 2 else 0)
+        return next((name for least, name in _REVISIONS.get(old[1], ()) if revision >= least), "")
+    new = re.search(r"(?<![\d.])\d\.\d+\.\d+", text)
+    return new[0] if new else text.strip()[:30]
 
 
 def read_stats(path: str, hemisphere: str = "") -> Stats:
@@ -78,8 +84,8 @@ def read_stats(path: str, hemisphere: str = "") -> Stats:
         raise Damaged("is cut short, or has no ColHeaders line")
     stats = _parsed(header, tuple(titles.split()), body)
     stated = _ROWS.search(header) if not hemisphere else None
-    if stated and int(stated[1]) != len(stats.columns[0]):
-        raise Damaged(f"has {len(stats.columns[0])} rows where its header says {int(stated[1])}")
+    if stated and int(stated[1]) != len(stats.structures):
+        raise Damaged(f"has {len(stats.structures)} rows where its header says {int(stated[1])}")
     side = _HEMISPHERE.search(header) if hemisphere else None
     if side and side[1].decode() != hemisphere:
         raise Damaged("describes the other hemisphere")
@@ -111,28 +117,36 @@ def content(path: str, most_bytes: int = MOST_BYTES) -> bytes:
 
 
 def _parsed(header: bytes, titles: tuple[bytes, ...], body: bytes) -> Stats:
-    rows = list(filter(None, map(bytes.split, body.splitlines())))
-    if set(map(len, rows)) != {len(titles)}:
+    # One split for the whole file, with a token for each line's end. In a sound file those fall at even steps.
+    tokens, step = body.strip().replace(b"\n", b" ; ").split(), len(titles) + 1
+    ends = tokens[step - 1 :: step]
+    if (len(tokens) + 1) % step or not ends.count(b";") == len(ends) == body.strip().count(b"\n"):
+        rows = [row for row in map(bytes.split, body.splitlines()) if row]
         broken = [b" ".join(row)[:40].decode("ascii", "replace") for row in rows if len(row) != len(titles)]
-        raise Damaged(f"is cut short or broken at the line “{broken[0]}”" if broken else "has no rows")
-    stats = Stats(header, titles, list(zip(*rows, strict=True)))
-    if len(set(stats.cells(b"StructName"))) < len(rows):
+        if broken or not rows:
+            raise Damaged(f"is cut short or broken at the line “{broken[0]}”" if broken else "has no rows")
+        tokens = [token for row in rows for token in (*row, b";")]
+    if b"StructName" not in titles:
+        raise Damaged("has no column StructName")
+    structures = tuple(tokens[titles.index(b"StructName") :: step])
+    if len(set(structures)) < len(structures):
         raise Damaged("lists a structure twice")
-    return stats
+    return Stats(header, titles, structures, tokens, body[-1:].isspace())
 
 
-def _floats(cells: tuple[bytes, ...]) -> list[float]:
+def _floats(cells: list[bytes]) -> list[float]:
     try:
         return list(map(float, cells))
     except ValueError as error:
         raise Damaged("has a cell that is not a number") from error
 
 
-def _check_decimals(cells: tuple[bytes, ...]) -> None:
+def _check_decimals(cells: list[bytes], ended: bool) -> None:
     """A line cut inside its last cell keeps its number of cells. But FreeSurfer writes fixed decimals."""
-    decimals = Counter(len(cell.partition(b".")[2]) for cell in cells)
-    usual, count = decimals.most_common(1)[0]
-    if min(decimals) < usual and count >= 0.7 * len(cells):
+    decimals = [len(cell.partition(b".")[2]) for cell in cells]
+    usual, count = Counter(decimals).most_common(1)[0]
+    fixed = count >= 0.7 * len(cells) and len(cells) > 1
+    if min(decimals) < usual if fixed else not ended:
         raise Damaged("has a line that is cut short")
 
 

@@ -39,7 +39,7 @@ def read_counts(path: str, most_bytes: int) -> tuple[tuple[str, ...], dict[str, 
     return tuple(map(subfield_name, header[1:])), volumes
 
 
-def read_posteriors(folder: str, names: list[str], hemi: str) -> tuple[tuple[str, ...], list[float]]:
+def read_posteriors(folder: Path, hemi: str) -> tuple[tuple[str, ...], list[float]]:
     """Each image holds the probability of its subfield, from 0 to 255."""
     import nibabel
 
@@ -47,16 +47,15 @@ def read_posteriors(folder: str, names: list[str], hemi: str) -> tuple[tuple[str
         f"{'left' if hemi == 'lh' else 'right'}_{region}" for region in anatomy.SUBFIELD_REGIONS[anatomy.SUBFIELDS_5]
     }
     volumes = {}
-    for name in sorted(names):
-        match = re.fullmatch(r"posterior_(.+)\.mgz", name)
-        if match and (subfield := subfield_name(match[1])) in wanted:
+    for path in sorted(folder.glob("posterior_*.mgz")):
+        if (subfield := subfield_name(path.stem.removeprefix("posterior_"))) in wanted:
             try:
-                image = nibabel.load(Path(folder, name))
+                image = nibabel.load(path)
                 if np.prod(image.shape, dtype=float) > MOST_VOXELS:
-                    raise Damaged(f"belongs to a set in which {name} is too large for a subfield")
+                    raise Damaged(f"belongs to a set in which {path.name} is too large for a subfield")
                 volumes[subfield] = float(np.asarray(image.dataobj).sum(dtype=float)) / 255 / VOXELS_PER_MM3
             except Damaged:
                 raise
             except Exception as error:  # nibabel and gzip raise many kinds.
-                raise Damaged(f"belongs to a set in which {name} cannot be read") from error
+                raise Damaged(f"belongs to a set in which {path.name} cannot be read") from error
     return tuple(volumes), list(volumes.values())

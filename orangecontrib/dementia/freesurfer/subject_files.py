@@ -1,15 +1,17 @@
 """Which file of a subject's folder holds which atlas, in every version of FreeSurfer and in FastSurfer."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
 from orangecontrib.dementia.cohort import anatomy
-from orangecontrib.dementia.freesurfer.runs import Run
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Source:
+    """Subjects with the same files share these, so they are compared by identity."""
+
     atlas: str
     #: "lh", "rh", or "" for a file of both.
     hemi: str
@@ -53,22 +55,19 @@ _PATTERNS = [
 ]
 
 
-def sources(run: Run) -> tuple[Source, ...]:
-    return _sources(tuple(run.stats), tuple(run.mri), tuple(run.loose))
+def sources(stats: Iterable[str], mri: Iterable[str], loose: Iterable[str]) -> tuple[Source, ...]:
+    """The best file for each atlas and side, from the names in `stats/`, in `mri/` and in the subject's folder."""
+    return _sources(*(frozenset(filter(_ranks, names)) for names in (stats, mri, loose)))
 
 
-@lru_cache(maxsize=64)
-def _sources(stats: tuple[str, ...], mri: tuple[str, ...], loose: tuple[str, ...]) -> tuple[Source, ...]:
-    files = [
-        (rank, name, folder)
-        for folder, names in (("stats/", stats), ("mri/", mri), ("", loose))
-        for name in names
-        for rank in _ranks(name)
-    ]
+@lru_cache(maxsize=1000)
+def _sources(*folders: frozenset[str]) -> tuple[Source, ...]:
+    files = [(name, folder) for folder, names in zip(("stats/", "mri/", ""), folders, strict=True) for name in names]
+    ranked = [(rank, folder + name) for name, folder in sorted(files, reverse=True) for rank in _ranks(name)]
     best: dict[tuple[str, str], Source] = {}
-    for (place, hemi), name, folder in sorted(sorted(files, key=lambda f: f[1], reverse=True), key=lambda f: f[0]):
+    for (place, hemi), file in sorted(ranked, key=lambda found: found[0]):
         atlas = _PATTERNS[place][0]
-        best.setdefault((atlas, hemi), Source(atlas, hemi, folder + name))
+        best.setdefault((atlas, hemi), Source(atlas, hemi, file))
     return tuple(best.values())
 
 

@@ -18,6 +18,8 @@ from orangecontrib.dementia.freesurfer.table_rows import MEASURE_CELL
 
 # What R, pandas and our own sheet reader add to a name that stands twice.
 _REPEAT = re.compile(r"([._][xy])+$|\.+\d+$| \(\d+\)$")
+_CUBIC_CENTIMETRES = ("cm3", "cm^3", "ml", "cc")
+_UNIT = re.compile(r"(?i)[\s_.]*[(\[_.](mm\^?[23]?|cm\^?3|ml|cc|l)[)\].]?$(?<![_.]l)")
 _ADNI_CODE = re.compile(r"ST\d+[A-Z]{2}")
 _ABOUT_THE_PERSON = frozenset(diagnoses.COLUMN_NAMES).union(*(role.value for role in Role))
 #: Scores and demographics. As features, these are the diagnosis in disguise or a confound.
@@ -41,10 +43,13 @@ def known_features(sheet: Sheet) -> list[tuple[Feature, Column]]:
         raise OtherMeasure(f"{sheet.title} is a table of {cell}, which is not read. Make it with --meas volume.")
     found = []
     for column in sheet.columns:
-        feature = _feature(column.name, sheet, cell)
+        unit = _UNIT.search(column.name)
+        feature = _feature(column.name[: unit.start()] if unit else column.name, sheet, cell)
         if feature is not None and (column.is_numeric or column.doubt or feature.atlas != anatomy.OTHER):
             if cell.lower() == subfields5.FIRST_CELL:
                 column = replace(column, numbers=column.numbers / subfields5.VOXELS_PER_MM3)
+            elif unit and unit[1].lower() in _CUBIC_CENTIMETRES and feature.measure == "volume":
+                column = replace(column, numbers=column.numbers * 1000)
             found.append((feature, column))
     regions = {feature.region for feature, _ in found if feature.atlas in (anatomy.DESIKAN, *anatomy.SUBFIELDS)}
     cortex = regions.intersection(anatomy.DESIKAN_REGIONS)
@@ -73,7 +78,8 @@ def unknown_features(
     numeric = [
         column
         for column in sheet.columns
-        if column.is_numeric and column.name not in taken and not is_row_number(column)
+        if column.unreadable.sum() < 3 * np.isfinite(column.numbers).sum()
+        if column.name not in taken and not is_row_number(column)
         if plain_name(column.name) not in skipped and not _CLINICAL.search(column.name)
     ]
     foreign = not has_measures(found) or (len(found) < 5 and len(numeric) >= 20)

@@ -20,7 +20,6 @@ from orangecontrib.dementia.freesurfer.runs import count_once, short_names
 #: The first header cell of FreeSurfer's own tables, which names the measure and stands above the IDs.
 MEASURE_CELL = re.compile(r"(?i)measure\W|[lr]h\.[a-z]|volume_in_number_of_voxels")
 
-_TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "mean", "average", "median", "sd", "stdev", "min", "max"})
 _QUALITY = {"pass": 0, "": 1, "partial": 2, "hippocampusonly": 3, "fail": 4}
 
 
@@ -55,7 +54,7 @@ def scans_of(sheet: Sheet, ids: Column | None, measured: np.ndarray) -> tuple[li
         if not name and measured[row]:
             detail = f"The line has numbers but no ID in column {ids.name}."
             problems.append(Problem(f"line {sheet.lines[row]}", "No ID", detail, Effect.LEFT_OUT, sheet.title))
-        elif name and plain_name(name) not in _TOTALS and (measured[row] or " " not in name):
+        elif name and (measured[row] or " " not in name):
             rows.append(row)
     scans: list[Scan | None] = [None] * len(ids.texts)
     found, more = _adni(sheet, ids, rows) if is_adni(sheet.columns) else _plain(sheet, ids, rows)
@@ -71,8 +70,9 @@ def _cells(sheet: Sheet, names: tuple[str, ...]) -> np.ndarray:
 
 def _plain(sheet: Sheet, ids: Column, rows: list[int]) -> tuple[list[Scan | None], list[Problem]]:
     texts = list(ids.texts[rows])
-    names = texts
-    if any(re.search(r"[/\\]", text) for text in texts) and not all(re.fullmatch(r"\w*\d/\d+", text) for text in texts):
+    names = [text.rstrip("/") or text for text in texts]
+    # A hospital's number may look like 123/19.
+    if all(re.search(r"[/\\]", name) and not re.fullmatch(r"\w+/\d{2}(\d\d)?|.*<.*", name) for name in names):
         paths = [re.split(r"[/\\]+", re.sub(r"([/\\]stats([/\\][^/\\]*)?)?[/\\]*$", "", text)) for text in texts]
         names = short_names([[part for part in path if part not in ("", ".")] or path for path in paths])
     scans, problems = count_once(names)
@@ -97,7 +97,7 @@ def _adni(sheet: Sheet, ids: Column, rows: list[int]) -> tuple[list[Scan | None]
     verdicts, kinds, images = (_cells(sheet, (name,)) for name in ("overallqc", "imagetype", "imageuid"))
     quality = [_QUALITY.get(plain_name(verdict), 1) for verdict in verdicts]
     numbers = [column.numbers for column in sheet.columns if from_name(column.name).measure]
-    empty = ~(np.array(numbers) > 0).any(axis=0) if numbers else np.zeros(len(visits), bool)
+    empty = (np.reshape(numbers, (len(numbers), len(visits))) > 0).sum(axis=0) == 0
     at_visit = defaultdict(list)
     for row in rows:
         at_visit[ids.texts[row], visits[row]].append(row)

@@ -15,7 +15,7 @@ from orangecontrib.dementia.cohort.matching import ID_NAMES, usual_column
 from orangecontrib.dementia.cohort.problems import Effect, Problem
 from orangecontrib.dementia.cohort.roles import Role, icv_in_mm3
 from orangecontrib.dementia.cohort.scans import Scan, Scans
-from orangecontrib.dementia.cohort.sheet import Choices, Sheet, read_tables
+from orangecontrib.dementia.cohort.sheet import ROLES, Choices, Sheet, read_tables
 from orangecontrib.dementia.errors import DementiaError, counted, listing
 from orangecontrib.dementia.freesurfer import table_columns, table_rows
 from orangecontrib.dementia.freesurfer.results import Results
@@ -125,7 +125,7 @@ def _likely_sheet(sheets: list[tuple[Path, Sheet]]) -> Path | None:
 
 def _part(sheet: Sheet, known: list[tuple[Feature, Column]], choices: Choices) -> _Part:
     ids = table_rows.id_column(sheet, choices)
-    reserved = (ids and ids.name, choices.person, choices.visit, choices.diagnosis, choices.site, *choices.features)
+    reserved = [ids.name if ids else None, *(getattr(choices, role) for role in ROLES), *choices.features]
     unknown = table_columns.unknown_features(sheet, known, reserved)
     found = known + [(Feature(column.name), column) for column in unknown]
     if doubts := [column.doubt for _, column in found if column.doubt]:
@@ -162,7 +162,7 @@ def _join(parts: list[_Part]) -> tuple[list[Scan], list[np.ndarray]]:
     """All scans, and where each table's rows stand among them."""
     scans: list[Scan] = []
     place_of: dict[str, int] = {}
-    rows = []
+    rows: list[np.ndarray] = []
     for part in parts:
         names = [scan.id for scan in part.scans]
         partner = identity.pair_up(names, place_of)
@@ -217,7 +217,7 @@ def _other_columns(parts: list[_Part], rows: list[np.ndarray], count: int) -> li
                 continue
             empty = column.take(np.full(count, -1))
             whole = columns.setdefault(column.name, empty)
-            fresh = column.filled & ~whole.filled[places]
+            fresh = column.filled & (whole.texts[places] == "")
             whole.texts[places[fresh]], whole.numbers[places[fresh]] = column.texts[fresh], column.numbers[fresh]
             if column.name != part.ids:
                 _check_diagnoses(whole, column, places, part)

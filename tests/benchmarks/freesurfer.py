@@ -1,0 +1,84 @@
+"""Reading subject folders and a group table, beside the pandas script that a researcher would write."""
+
+import tempfile
+import time
+from pathlib import Path
+
+import pandas as pd
+
+from orangecontrib.dementia import read_freesurfer
+from tests.freesurfer.files import write_subject
+
+PEER = "pandas, file by file"
+
+
+def seconds(work, repeats: int = 3) -> float:
+    """The best of a few runs, so that the disk is warm."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def write_cohort(folder: Path, count: int) -> None:
+    for number in range(count):
+        write_subject(folder / "subjects" / f"s{number:05}", number)
+    rows = "".join(f"s{number:05},{'HC' if number % 2 else 'AD'},{60 + number % 30}\n" for number in range(count))
+    (folder / "sheet.csv").write_text(f"Subject,Diagnosis,Age\n{rows}")
+
+
+def with_pandas(folder: Path) -> pd.DataFrame:
+    rows = {}
+    for subject in sorted((folder / "subjects").iterdir()):
+        options = {"sep": r"\s+", "comment": "#", "header": None}
+        aseg = pd.read_csv(subject / "stats" / "aseg.stats", **options)
+        row = rows[subject.name] = dict(zip(aseg[4], aseg[3], strict=True))
+        for hemi in ("lh", "rh"):
+            aparc = pd.read_csv(subject / "stats" / f"{hemi}.aparc.stats", **options)
+            for measure, place in (("volume", 3), ("thickness", 4)):
+                row.update((f"{hemi}_{name}_{measure}", x) for name, x in zip(aparc[0], aparc[place], strict=True))
+    return pd.DataFrame.from_dict(rows, orient="index").join(pd.read_csv(folder / "sheet.csv", index_col=0))
+
+
+def in_widget(folder: Path) -> float:
+    import Orange.widgets.utils.webview  # noqa: F401 (WebEngine must be imported before the application exists)
+    from AnyQt.QtWidgets import QApplication
+
+    from orangecontrib.dementia.widgets.owfreesurferreader import OWFreeSurferReader
+    from tests.workbench import Workbench
+
+    app = QApplication.instance() or QApplication(["benchmark"])  # noqa: F841 (it must outlive the widget)
+    with Workbench() as bench:
+        widget = bench.make(OWFreeSurferReader, basedir=folder, paths=["subjects"], sheet="sheet.csv")
+        assert bench.output(widget.Outputs.data) is not None
+        return seconds(lambda: (widget.read(), bench.wait(widget)))
+
+
+def measure(folder: Path, count: int) -> list[tuple[str, float, str, float | None]]:
+    write_cohort(folder, count)
+    peer = seconds(lambda: with_pandas(folder), repeats=1)
+    ours = seconds(lambda: read_freesurfer(folder / "subjects", folder / "sheet.csv"))
+    table = folder / "table.tsv"
+    read_freesurfer(folder / "subjects").X_df.set_axis([f"s{n:05}" for n in range(count)]).to_csv(table, sep="\t")
+    return [
+        (f"Read {count:,} subject folders", ours, PEER, peer),
+        (f"Read {count:,} subject folders, in the widget", in_widget(folder), PEER, peer),
+        (
+            f"Read a group table of {count:,} scans",
+            seconds(lambda: read_freesurfer(table, folder / "sheet.csv")),
+            "pandas.read_csv, with no checks",
+            seconds(
+                lambda: pd.read_csv(table, sep="\t", index_col=0).join(pd.read_csv(folder / "sheet.csv", index_col=0))
+            ),
+        ),
+    ]
+
+
+def run(large: bool = False) -> list[tuple[str, float, str, float | None]]:
+    results = []
+    for count in (1000, 10_000) if large else (1000,):
+        with tempfile.TemporaryDirectory() as folder:
+            results += measure(Path(folder), count)
+    return results

@@ -1,0 +1,168 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from orangecontrib.dementia import DementiaError, read_freesurfer
+from orangecontrib.dementia.cohort import anatomy
+from orangecontrib.dementia.cohort.features import describe
+from orangecontrib.dementia.freesurfer import freesurfer_cohort
+from tests.freesurfer.files import column, features, kinds
+
+ASEG = "Measure:volume\tLeft-Hippocampus\t3rd-Ventricle\t5th-Ventricle\tBrainSegVol\tEstimatedTotalIntraCranialVol\n"
+ROWS = "b\t3900.5\t1200.0\t0.0\t1000000.0\t1400000.5\na\t4100.5\t0.0\t2.5\t1100000.0\t1500000.5\n"
+THICKNESS = "lh.aparc.thickness lh_bankssts_thickness lh_MeanThickness_thickness eTIV\n"
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(text, name="table.txt"):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        return tmp_path / name
+
+    return save
+
+
+def test_tables_join_on_the_subject_not_on_row_order(save, tmp_path):
+    save(ASEG + ROWS), save(THICKNESS + "/data/fs/a/ 2.5 2.4 1500000.5\n/data/fs/b/ 2.25 2.3 1400000.5\n", "lh.txt")
+    table = read_freesurfer(tmp_path)
+    assert column(table, "Subject") == ["a", "b"] and column(table, "eTIV") == [1500000.5, 1400000.5]
+    assert features(table, 1) == {
+        "3rd-Ventricle": 1200,
+        "Left-Hippocampus": 3900.5,
+        "5th-Ventricle": 0,
+        "lh_bankssts_thickness": 2.25,
+    }
+
+
+def test_a_zero_for_a_structure_that_everyone_has_is_missing(save):
+    cohort = freesurfer_cohort(save(ASEG + ROWS))
+    assert np.isnan(features(cohort.table)["3rd-Ventricle"]) and kinds(cohort) == {("a", "Missing values")}
+
+
+def test_old_and_new_names_become_one_column(save):
+    table = read_freesurfer(save("Measure:volume,Left-Thalamus-Proper,Left-Thalamus\na,7000.5,0.0\nb,0.0,8000.5\n"))
+    assert table.X.tolist() == [[7000.5], [8000.5]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"","Measure.volume","Left.Hippocampus","X3rd.Ventricle","eTIV.x","eTIV.y"\n"1","a",4100.5,900,1.5e+06,1.5e+06\n',
+        '"Left.Hippocampus" "X3rd.Ventricle" "eTIV"\n"a" 4100.5 900 1500000\n',
+        '"";"Left.Hippocampus";"X3rd.Ventricle";"ICV"\n"a";4100,5;900;1,5\n',
+        "Code,left_hippocampus (cm³),3rd Ventricle [mm3],ICV (ml)\na,4.1005,900,1500\nMean,4.1005,900,1500\n",
+    ],
+    ids=["write.csv", "write.table", "write.csv2", "typed with units"],
+)
+def test_a_table_after_a_trip_through_r_or_excel(save, text):
+    table = read_freesurfer(save(text))
+    assert features(table) == pytest.approx({"3rd-Ventricle": 900, "Left-Hippocampus": 4100.5})
+    assert column(table, "Subject") == ["a"] and column(table, "eTIV") == [1_500_000]
+
+
+def test_each_worksheet_of_a_workbook_is_a_table(tmp_path):
+    with pd.ExcelWriter(tmp_path / "study.xlsx") as book:
+        pd.DataFrame({"ID": [7, 8], "Dx": ["CN", "AD"]}).to_excel(book, sheet_name="people", index=False)
+        pd.DataFrame({"ID": [8, 7], "Lhippo": [3000.125, 4000.125]}).to_excel(book, sheet_name="deep", index=False)
+        pd.DataFrame({"ID": [7, 8], "L_insula_thickavg": [3.125, 2.875]}).to_excel(
+            book, sheet_name="cortex", index=False
+        )
+    for sheet in (None, tmp_path / "study.xlsx"):
+        table = read_freesurfer(tmp_path / "study.xlsx", sheet)
+        assert table.X.tolist() == [[4000.125, 3.125], [3000.125, 2.875]] and column(table, "Dx") == ["HC", "AD"]
+
+
+def test_tables_of_two_sites_stack(save):
+    table = read_freesurfer([save(ASEG + ROWS), save(ASEG + ROWS.replace("a", "c").replace("b", "d"), "2.txt")])
+    assert column(table, "Subject") == list("abcd")
+
+
+@pytest.mark.parametrize(
+    ("texts", "cause"),
+    [
+        ([ASEG + ROWS, ASEG + ROWS.replace("4100.5", "5000")], "a has two values of Left-Hippocampus"),
+        ([ASEG + ROWS + ROWS.replace("4100.5", "5000")], "different values for a, in lines 3 and 5"),
+        ([ASEG + ROWS, THICKNESS + "x 2.5 2.4 1500000.5\n"], "shares no subject"),
+        ([ASEG.replace("volume", "mean") + ROWS], "table of Measure:mean"),
+        (["Measure:volume,CA1,subiculum\na,600,400\n"], "which side"),
+        (["ID,Dx,Lhippo\na,HC,4000\na,AD,4000\n"], "a has two diagnoses"),
+        (["ID\tlh_insula_thickness\na\t2,451\nb\t3,002\n"], "2,451 in column lh_insula_thickness could have"),
+        (["ID;Lhippo\na;4.408\nb;980\n"], "4.408 in column Lhippo could have"),
+        (["ID,Dx,Age\na,HC,70\n"], "no table of measures"),
+    ],
+)
+def test_a_table_that_could_mean_two_things_is_an_error(save, texts, cause):
+    with pytest.raises(DementiaError, match=cause):
+        read_freesurfer([save(text, f"{number}.txt") for number, text in enumerate(texts)])
+
+
+def test_a_row_that_lost_cells_gives_no_numbers(save):
+    cohort = freesurfer_cohort(save(ASEG + ROWS + "c\t41"))
+    assert column(cohort.table, "Subject") == ["a", "b"] and ("c", "Damaged file") in kinds(cohort)
+
+
+def test_a_word_in_a_cell_is_listed(save):
+    cohort = freesurfer_cohort(save(ASEG + ROWS.replace("3900.5", "failed")))
+    assert ("b", "Not a number") in kinds(cohort) and np.isnan(features(cohort.table, 1)["Left-Hippocampus"])
+
+
+def test_subfields_take_their_side_from_the_files_name(save):
+    table = read_freesurfer(save("Measure:volume,CA1-head,fimbria\na,600,40\n", "hippo_rh.csv"))
+    assert features(table) == {"right_fimbria": 40, "right_CA1-head": 600}
+
+
+def test_a_dkt_table_is_known_by_its_regions(save):
+    names = [f"lh_{region}_volume" for region in anatomy.DESIKAN_REGIONS if region not in anatomy.NOT_IN_DKT]
+    table = read_freesurfer(save(f"ID,{','.join(names)}\na{',900' * 31}\n"))
+    assert describe(table.domain["lh_insula_volume"]).processing == "DKT atlas"
+
+
+def test_scores_and_row_numbers_never_become_features(save):
+    text = ",MMSE,Age,CDR_SB,outcome,f1,f2\n" + "".join(f"{n},29,70,1,{n // 3},0.{n},-1\n" for n in range(6))
+    table = read_freesurfer(save(text), diagnosis="outcome")
+    assert list(features(table)) == ["f1", "f2"] and column(table, "f2") == [-1] * 6
+    with pytest.raises(DementiaError, match="no column of IDs"):
+        read_freesurfer(save(text), save("ID,Dx\n0,HC\n1,AD\n", "sheet.csv"))
+
+
+def test_repeated_ids_with_a_visit_column_are_visits(save):
+    path = save("ID,Visit,Dx,Lhippo\na,m12,AD,3000\na,m6,MCI,3100\nb,bl,HC,4000\n")
+    assert column(read_freesurfer(path), "Dx") == ["MCI", "HC"]
+    assert column(read_freesurfer(path, all_visits=True), "Person") == ["a", "a", "b"]
+
+
+ADNI = """COLPROT,ID,RID,VISCODE,VISCODE2,IMAGEUID,IMAGETYPE,OVERALLQC,ST10CV,ST29SV,ST24TA,ST131HS
+ADNI2,1,2,v02,scmri,10,Accelerated T1,Pass,1500000,3001,3.1,300
+ADNI2,2,2,v02,scmri,11,Non-Accelerated T1,Pass,1500000,3002,3.2,300
+ADNI2,3,2,v05,m06,12,Non-Accelerated T1,Pass,1500000,2900,3.0,300
+ADNI2,4,3,v02,sc,13,Non-Accelerated T1,Fail,1500000,9000,3.0,300
+ADNI2,5,4,v02,sc,14,Non-Accelerated T1,Partial,1400000,3500,-4,300
+"""
+
+
+@pytest.mark.parametrize(
+    ("sheet", "labels"),
+    [
+        (
+            "RID,PTID,VISCODE,DX\n4,011_S_0004,bl,CN\n2,011_S_0002,m06,Dementia\n2,011_S_0002,bl,LMCI\n",
+            "LMCI Dementia HC",
+        ),
+        ("ID,RID,VISCODE,VISCODE2,DIAGNOSIS\n2,4,v03,bl,1\n3,2,v01,sc,1\n4,2,v03,bl,2\n5,2,v05,m06,3\n", "MCI AD HC"),
+        ("Phase,RID,VISCODE2,DXCURREN,DXCHANGE\n1,4,bl,1,-4\n2,2,bl,-4,2\n2,2,m06,,5\n", "MCI AD HC"),
+        ("PTID,VISCODE,DX\n011_S_0004,bl,NL\n011_S_0002,bl,MCI\n011_S_0002,m06,MCI to Dementia\n", "MCI Dementia HC"),
+    ],
+    ids=["merged table", "summary with codes", "codes of two phases", "by PTID"],
+)
+def test_adni_joins_on_person_and_visit(save, sheet, labels):
+    table = read_freesurfer(save(ADNI), save(sheet, "dx.csv"), all_visits=True)
+    assert column(table, "Subject") == ["2_m06", "2_scmri", "4_sc"]
+    assert [column(table, table.domain.class_var.name)[row] for row in (1, 0, 2)] == labels.split()
+    assert len(set(column(table, "Person"))) == 2
+
+
+def test_adni_keeps_the_first_sound_scan_and_its_negative_numbers_are_missing(save):
+    cohort = freesurfer_cohort(save(ADNI))
+    assert list(features(cohort.table)) == ["Left-Hippocampus", "lh_entorhinal_thickness"]
+    np.testing.assert_array_equal(cohort.table.X, [[3002, 3.2], [3500, np.nan]])
+    assert dict(cohort.left_out) == {"Failed ADNI's check": 1, "Later visit": 1}
+    assert {("4_sc", "Partly passed ADNI's check"), ("2_scmri", "Two scans at one visit")} <= kinds(cohort)

@@ -1,0 +1,176 @@
+import ast
+import shutil
+
+import numpy as np
+import pytest
+from AnyQt.QtCore import QMimeData, Qt, QUrl
+from AnyQt.QtWidgets import QLabel
+from Orange.widgets.data.owmergedata import OWMergeData
+
+from orangecontrib.dementia import ICVNormalize, Pipeline, read_freesurfer
+from orangecontrib.dementia.cohort.assemble import Scan, Scans, assemble
+from orangecontrib.dementia.cohort.features import from_name
+from orangecontrib.dementia.cohort.sheet import read_sheet
+from orangecontrib.dementia.widgets.owfreesurferreader import FreeSurferDropHandler, OWFreeSurferReader
+from tests.freesurfer.files import column, features, write_subject
+from tests.workbench import messages
+
+
+@pytest.fixture
+def study(tmp_path):
+    folder = tmp_path / "study"
+    for seed, name in enumerate("abcd"):
+        write_subject(folder / "subjects" / name, seed, brain=1_490_000 if name == "d" else 1_100_000)
+    (folder / "sheet.csv").write_text("ID,CDR,Group,Age\na,0,x,70\nb,0.5,<b>y,71\nc,1,x,72\nd,0,x,73\n")
+    return folder
+
+
+@pytest.fixture
+def reader(bench, study):
+    widget = bench.make(OWFreeSurferReader, basedir=study)
+    widget.open_files([study / "subjects"])
+    widget.open_sheet(study / "sheet.csv")
+    bench.wait(widget)
+    return widget
+
+
+def saved(widget):
+    return ast.literal_eval(repr(widget.settingsHandler.pack_data(widget)))
+
+
+def pick(combo, title):
+    combo.setCurrentIndex(combo.findText(title))
+    combo.activated.emit(combo.currentIndex())
+
+
+def tick(checklist, start, state=Qt.Checked):
+    checklist.findItems(start, Qt.MatchStartsWith)[0].setCheckState(state)
+
+
+def test_a_new_reader_sends_the_example_with_no_warning(bench):
+    widget = bench.make(OWFreeSurferReader)
+    assert bench.output(widget.Outputs.data).X.shape == (210, 197)
+    assert widget.headline.text().startswith("Simulated") and not messages(widget) + messages(widget, "Warning")
+
+
+def test_no_stale_cohort_stays_downstream_while_it_reads(bench, reader):
+    reader.read()
+    assert bench.signals.get_output(reader, "Data", timeout=0) is None
+    assert len(bench.output(reader.Outputs.data)) == 4
+
+
+def test_corrections_are_saved_and_come_back(bench, reader, study):
+    assert reader.panel.combos["diagnosis"].currentText() == "Group (auto)"
+    pick(reader.panel.combos["diagnosis"], "CDR")
+    bench.wait(reader)
+    for row in (1, 2):
+        reader.diagnoses.table.item(row, 2).setText("AD")
+        bench.wait(reader)
+    reader.diagnoses.table.setCurrentCell(0, 0)
+    reader.diagnoses.move_current(1)
+    bench.wait(reader)
+    tick(reader.sheet_features, "Age")
+    bench.wait(reader)
+    tick(reader.picker.measures, "Thickness", Qt.Unchecked)
+    bench.wait(reader)
+    again = bench.make(OWFreeSurferReader, basedir=study, **saved(reader))
+    table = bench.output(again.Outputs.data)
+    assert table.domain.class_var.values == ("AD", "0") and column(table, "CDR") == ["0", "AD", "AD", "0"]
+    assert len(table.domain.attributes) == 45 + 68 + 1
+
+
+def test_regions_can_be_searched_and_ticked(bench, reader):
+    reader.picker._tick_shown(False)
+    bench.wait(reader)
+    assert "none of the chosen features" in messages(reader)
+    reader.picker.search.setText("hippocampus")
+    reader.picker._tick_shown(True)
+    assert list(features(bench.output(reader.Outputs.data))) == ["Left-Hippocampus", "Right-Hippocampus"]
+
+
+def test_ticking_dkt_unticks_desikan_killiany(bench, data):
+    widget = bench.make(OWFreeSurferReader, paths=[str(data / "freesurfer/subjects/v7.2")])
+    bench.wait(widget)
+    tick(widget.picker.atlases, "DKT")
+    assert len(bench.output(widget.Outputs.data).domain.attributes) == 45 + 4 * 31
+
+
+def test_a_flagged_scan_stays_until_it_is_excluded(bench, reader):
+    assert "Doubtful ICV" in messages(reader, "Warning")
+    assert column(bench.output(reader.Outputs.problems), "Subject") == ["d"]
+    reader.exclude_flagged.click()
+    assert column(bench.output(reader.Outputs.data), "Subject") == list("abc") and not messages(reader, "Warning")
+    rows = reader.problems.rows
+    rows.setData(rows.index(0, 0), Qt.Checked, Qt.CheckStateRole)
+    assert len(bench.output(reader.Outputs.data)) == 4
+
+
+def test_a_copied_study_reads_the_files_beside_it_and_never_the_originals(bench, reader, study, tmp_path):
+    settings = saved(reader)
+    assert (settings["paths"], settings["sheet"]) == (["subjects"], "sheet.csv")
+    copy = shutil.copytree(study, tmp_path / "é copy")
+    shutil.rmtree(copy / "subjects/a")
+    widget = bench.make(OWFreeSurferReader, basedir=copy, **settings)
+    assert len(bench.output(widget.Outputs.data)) == 3
+    shutil.rmtree(copy / "subjects")
+    widget.read()
+    assert bench.output(widget.Outputs.data) is None and "does not exist" in messages(widget)
+
+
+def test_saving_the_workflow_elsewhere_keeps_its_files(reader, study, monkeypatch):
+    monkeypatch.setattr(reader, "workflowEnv", lambda: {"basedir": str(study / "flows")})
+    assert saved(reader)["paths"] == ["../subjects"]
+
+
+def test_a_lost_column_is_an_error_that_can_be_corrected(bench, study):
+    settings = {"paths": ["subjects"], "sheet": "sheet.csv", "choices": {"diagnosis": "Dx"}}
+    widget = bench.make(OWFreeSurferReader, basedir=study, **settings)
+    assert bench.output(widget.Outputs.data) is None and "no column Dx" in messages(widget)
+    pick(widget.panel.combos["diagnosis"], "CDR")
+    assert len(bench.output(widget.Outputs.data)) == 4 and not messages(widget)
+
+
+def test_a_look_at_the_example_keeps_the_choices_for_ones_own_files(bench, reader):
+    reader.choose(diagnosis="CDR")
+    reader.open_example("second")
+    assert len(bench.output(reader.Outputs.data)) == 30
+    reader.open_example("")
+    assert bench.output(reader.Outputs.data).domain.class_var.name == "CDR"
+
+
+def test_markup_stays_text_and_the_report_holds_no_path(reader, study):
+    showing = [label for label in reader.findChildren(QLabel) if "<b>y" in label.text()]
+    assert showing and all(label.textFormat() == Qt.PlainText for label in showing)
+    reader.report_html = ""
+    reader.send_report()
+    assert "&lt;b&gt;y" in reader.report_html and str(study) not in reader.report_html
+
+
+def test_dropping_a_subjects_folder_makes_a_reader(bench, study):
+    def dropped(path):
+        content = QMimeData()
+        content.setUrls([QUrl.fromLocalFile(str(path))])
+        return content
+
+    handler = FreeSurferDropHandler()
+    (study / "scans").mkdir()
+    assert not any(handler.canDropMimeData(None, dropped(study / name)) for name in ("scans", "sheet.csv"))
+    assert handler.canDropMimeData(None, dropped(study / "subjects"))
+    widget = bench.make(OWFreeSurferReader, **handler.parametersFromMimeData(None, dropped(study / "subjects")))
+    assert len(bench.output(widget.Outputs.data)) == 4
+
+
+def test_mri_and_pet_merge_on_the_person_and_icv_touches_only_volumes(bench, study):
+    mri = read_freesurfer(study / "subjects", study / "sheet.csv", regions=["Hippocampus", "insula"])
+    scans = Scans([Scan.named(f"sub-{name}_ses-1") for name in "DBA"], [from_name("Insula_L_mean")], np.c_[[4.0, 2, 1]])
+    pet = assemble(scans, read_sheet(study / "sheet.csv")).table
+    merge = bench.make(OWMergeData, merging=OWMergeData.InnerJoin, __version__=OWMergeData.settings_version)
+    merge.task = None
+    bench.send(merge.Inputs.data, mri)
+    bench.send(merge.Inputs.extra_data, pet)
+    merge.attr_boxes.set_state([(mri.domain["Person"], pet.domain["Person"])])
+    both = merge.merge()
+    assert both.domain.class_vars == mri.domain.class_vars and column(both, "Insula_L_mean") == [1, 2, 4]
+    adjusted = Pipeline([ICVNormalize()])(both)
+    changed = [name for name, value in features(both).items() if features(adjusted)[name] != value]
+    assert changed == ["Left-Hippocampus", "Right-Hippocampus", "lh_insula_volume", "rh_insula_volume"]
