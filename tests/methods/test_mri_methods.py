@@ -16,7 +16,7 @@ from sklearn.svm import SVC
 
 from orangecontrib.dementia.methods import kernels, smo
 from orangecontrib.dementia.methods.correlation_filter import CorrelationFilter
-from orangecontrib.dementia.methods.elimination import add_criterion
+from orangecontrib.dementia.methods.elimination import add_criterion, rbf_of_products
 from orangecontrib.dementia.methods.folds import ALWAYS_TRAIN, assign_folds
 from orangecontrib.dementia.methods.icv_normalize import ICVNormalize
 from orangecontrib.dementia.methods.probabilities import sigmoid_slope
@@ -83,6 +83,9 @@ def test_repeat_visits_do_not_make_noise_important():
 def test_rbf_kernel_equals_scikit_learns():
     Z = scale(load_breast_cancer().data)
     np.testing.assert_allclose(kernels.rbf(Z[:50], Z), rbf_kernel(Z[:50], Z), atol=1e-12)
+    fast = np.empty((len(Z), len(Z)), np.float32)
+    rbf_of_products((Z @ Z.T).astype(np.float32), 30, fast)
+    np.testing.assert_allclose(fast, rbf_kernel(Z), atol=1e-5)
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "linear"])
@@ -106,7 +109,7 @@ def test_rfe_criterion_ranks_like_leaving_each_feature_out():
     X, y = planted()
     Z, scores = scale(X), np.zeros(40)
     a, _ = smo.solve(rbf_kernel(Z), y == 1, 1)
-    add_criterion(rbf_kernel(Z), Z, np.arange(40), a, scores)
+    add_criterion(rbf_kernel(Z).astype(np.float32), Z.T.astype(np.float32, order="C"), a, scores)
     exact = [a @ (rbf_kernel(Z) - rbf_kernel(np.delete(Z, j, 1), gamma=1 / 40)) @ a for j in range(40)]
     assert spearmanr(scores, exact)[0] > 0.95
 
@@ -118,6 +121,16 @@ def test_rfe_finds_planted_features_with_two_classes_or_three():
     X, y = load_wine(return_X_y=True)
     noisy = np.column_stack([X, np.random.default_rng(0).normal(size=(len(X), 30))])
     assert SVMRFE(size=6).fit(noisy, y).kept().max() < 13
+
+
+def test_rfe_drops_what_the_same_loop_over_scikit_learns_svm_drops():
+    X, y = planted(p=25)
+    Z, kept, rfe = scale(X), np.arange(25), SVMRFE().fit(X, y)
+    for turn, size in enumerate(rfe.sizes_[1:], 1):
+        svc = SVC(gamma=1 / len(kept), class_weight="balanced").fit(Z[:, kept], y)
+        S, H = svc.support_vectors_, np.outer(*svc.dual_coef_[[0, 0]]) * rbf_kernel(svc.support_vectors_)
+        kept = np.sort(kept[np.argsort((S * (H @ S)).sum(axis=0) - H.sum(axis=1) @ S**2)[-size:]])
+        assert list(np.flatnonzero(rfe.rounds_ > turn)) == list(kept)
 
 
 def test_icv_touches_volumes_only():

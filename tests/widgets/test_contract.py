@@ -13,6 +13,7 @@ from Orange.data import ContinuousVariable, Domain, Table
 from orangecontrib.dementia import widgets
 from orangecontrib.dementia.cohort.scores import Scores
 from orangecontrib.dementia.widgets.base import StudyWidget
+from orangecontrib.dementia.widgets.owrffilter import OWRFFilter
 from tests.cohorts import brains, edited, put, without
 from tests.workbench import messages
 
@@ -109,6 +110,13 @@ def test_a_users_text_stays_text_in_the_report(bench, kind):
     feed(bench, widget, table_inputs(kind)[0], table)
     widget.create_report_html()
     assert "<u>" not in widget.report_html
+
+
+def test_a_new_widget_starts_with_the_papers_settings_whatever_was_used_last(bench):
+    used = bench.make(OWRFFilter)
+    used.threshold = 3.0
+    used.saveSettings()
+    assert bench.make(OWRFFilter).threshold == 0.5
 
 
 @pytest.mark.parametrize("kind", WIDGETS)

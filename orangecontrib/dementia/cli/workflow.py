@@ -13,7 +13,7 @@ from AnyQt.QtWidgets import QApplication
 from Orange.canvas.config import Config
 from orangecanvas import config
 from orangecanvas.application.utils.trustedworkflows import TrustedWorkflowsManager
-from orangecanvas.registry import WidgetRegistry
+from orangecanvas.registry import CategoryDescription, WidgetRegistry
 from orangecanvas.scheme import readwrite
 from orangewidget.widget import OWBaseWidget
 from orangewidget.workflow.widgetsscheme import WidgetsScheme
@@ -33,15 +33,18 @@ def registry_for(widgets: set[str]) -> WidgetRegistry:
     """Only these widgets, by their class paths. Discovering all of Orange's takes seconds."""
     application()
     registry = WidgetRegistry()
+    registry.register_category(CategoryDescription("Workflow"))
     discovery = config.default.widget_discovery(registry)
     packages = [entry.module for entry in config.default.widgets_entry_points()]
     for module in sorted({name.rpartition(".")[0] for name in widgets}):
         # A file names its widgets' modules, but may import none outside the installed add-ons.
         if any(module.startswith(f"{package}.") for package in packages):
             try:
-                discovery.handle_widget(discovery.widget_description(module, category_name="Workflow"))
+                description = discovery.widget_description(module)
             except ImportError:
                 continue  # Loading the workflow names the widget that is missing.
+            description.category = "Workflow"
+            discovery.handle_widget(description)
     return registry
 
 

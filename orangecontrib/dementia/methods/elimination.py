@@ -1,64 +1,90 @@
-"""One run of SVM-RFE's backward elimination. Compiled, so import it where it is used."""
+"""One run of SVM-RFE's backward elimination. Compiled, so import it where it is used.
+
+It only ranks features, so it works in single precision, which halves its time.
+"""
 
 import numpy as np
 from numba import njit
 
-from orangecontrib.dementia.methods.kernels import rbf_of_products
 from orangecontrib.dementia.methods.smo import optimise
 
-
-@njit(nogil=True, cache=True, error_model="numpy")
-def add_criterion(K: np.ndarray, Z: np.ndarray, kept: np.ndarray, a: np.ndarray, scores: np.ndarray) -> None:
-    """Guyon's criterion to first order: how far αᵀHα falls when a feature leaves the kernel, with α fixed."""
-    support = np.nonzero(a)[0]
-    size, p = len(support), len(kept)
-    H, S, totals = np.empty((size, size)), np.empty((size, p)), np.zeros(size)
-    for i in range(size):
-        row, total = support[i], 0.0
-        for j in range(size):
-            H[i, j] = a[row] * a[support[j]] * K[row, support[j]]
-            total += H[i, j]
-        totals[i] = total
-        for j in range(p):
-            S[i, j] = Z[row, kept[j]]
-    HS = np.dot(H, S)
-    for i in range(size):
-        for j in range(p):
-            scores[j] += S[i, j] * (HS[i, j] - totals[i] * S[i, j])
+#: Of exp's Taylor series, from the highest power down.
+_SERIES = tuple(np.float32(1 / factorial) for factorial in (5040, 720, 120, 24, 6, 2, 1, 1))
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@njit(nogil=True, cache=True, fastmath={"contract", "nnan", "ninf", "nsz"})
+def rbf_of_products(products: np.ndarray, p: int, K: np.ndarray) -> None:
+    """exp(−‖x − x′‖² / p) from the products x·x′.
+
+    exp(x) is taken as exp(x/32)³² with a Taylor series, which runs on vector registers: the C library's exp would
+    be half of SVM-RFE's time.
+    """
+    halves, step = np.empty(len(K), np.float32), np.float32(2 / (32 * p))
+    for i in range(len(K)):
+        halves[i] = products[i, i] / 2
+    for i in range(len(K)):
+        for j in range(len(K)):
+            x = max(min((products[i, j] - halves[i] - halves[j]) * step, np.float32(0)), np.float32(-0.75))
+            value = np.float32(0)
+            for term in _SERIES:
+                value = value * x + term
+            for _ in range(5):
+                value *= value
+            K[i, j] = value
+
+
+@njit(nogil=True, cache=True, fastmath={"contract", "reassoc"})
+def add_criterion(K: np.ndarray, features: np.ndarray, a: np.ndarray, scores: np.ndarray) -> None:
+    """Guyon's criterion to first order: how far αᵀHα falls when a feature leaves the kernel, with α fixed.
+
+    `features` has a row for each feature z, whose score is (az)ᵀK(az) − (az²)ᵀKa.
+    """
+    p, n = features.shape
+    weighted = np.empty((p + 1, n), np.float32)
+    for i in range(n):
+        weighted[p, i] = a[i]
+    for j in range(p):
+        for i in range(n):
+            weighted[j, i] = weighted[p, i] * features[j, i]
+    smoothed = np.dot(weighted, K)
+    for j in range(p):
+        total = np.float32(0)
+        for i in range(n):
+            total += weighted[j, i] * (smoothed[j, i] - features[j, i] * smoothed[p, i])
+        scores[j] += total
+
+
+@njit(nogil=True, cache=True)
 def eliminate(
-    Z: np.ndarray, products: np.ndarray, limits: np.ndarray, sizes: np.ndarray, stop: np.ndarray
+    features: np.ndarray, products: np.ndarray, limits: np.ndarray, sizes: np.ndarray, stop: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """How many rounds each feature lasts, and the decision values by round, pair of classes and row.
 
-    `limits` has a row for each pair, whose criteria are summed. `products` is Z Zᵀ, and is used up: the dropped
-    features are subtracted from it. Each round's SVM starts from the last one's solution.
+    `limits` has a row for each pair, whose criteria are summed. `features` (a row each) and their `products` are
+    used up: a dropped feature is moved behind the kept ones, and subtracted from the products. Each round's SVM
+    starts from the last one's solution.
     """
-    n, p = Z.shape
-    kept, lasted = np.arange(p), np.full(p, len(sizes))
-    K, lengths = np.empty((n, n)), np.empty(n)
+    p, n = features.shape
+    places, lasted, K = np.arange(p), np.zeros(p, np.int64), np.empty((n, n), np.float32)
     a, decisions = np.zeros(limits.shape), np.zeros((len(sizes), len(limits), n))
     for turn in range(len(sizes)):
-        if stop[0]:
-            break
-        for i in range(n):
-            lengths[i] = products[i, i]
-        rbf_of_products(products, lengths, lengths, len(kept), K)
-        scores = np.zeros(len(kept))
+        size, scores = sizes[turn], np.zeros(p)
+        rbf_of_products(products, size, K)
         for pair in range(len(limits)):
             optimise(K, limits[pair], a[pair], decisions[turn, pair], stop)
-            add_criterion(K, Z, kept, a[pair], scores)
-        if turn + 1 == len(sizes):
+            add_criterion(K, features[:size], a[pair], scores)
+        for j in range(size):
+            lasted[places[j]] += 1
+        if turn + 1 == len(sizes) or stop[0]:
             break
-        dropped = np.empty((len(kept) - sizes[turn + 1], n))
-        for d in range(len(dropped)):
-            worst = np.argmin(scores)
-            scores[worst], lasted[kept[worst]] = np.inf, turn + 1
+        for last in range(size - 1, sizes[turn + 1] - 1, -1):
+            worst = last
+            for j in range(last):
+                worst = j if scores[j] < scores[worst] else worst
+            scores[worst], places[worst] = scores[last], places[last]
             for i in range(n):
-                dropped[d, i] = Z[i, kept[worst]]
-        kept = kept[np.nonzero(scores != np.inf)[0]]
+                features[worst, i], features[last, i] = features[last, i], features[worst, i]
+        dropped = features[sizes[turn + 1] : size]
         np.dot(dropped.T, dropped, K)
         for i in range(n):
             for j in range(n):

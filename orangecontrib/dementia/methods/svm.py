@@ -6,6 +6,7 @@ import numpy as np
 
 from orangecontrib.dementia.errors import DementiaError
 from orangecontrib.dementia.methods.folds import first_best, fold_balanced_accuracy, held_out, smallest_class
+from orangecontrib.dementia.methods.kernels import rbf
 from orangecontrib.dementia.methods.probabilities import sigmoid_slope
 from orangecontrib.dementia.methods.protocol import UNLABELLED, Classifier, Context, require_number
 from orangecontrib.dementia.methods.scaling import ZScore
@@ -39,7 +40,7 @@ class DiagnosticSVC(Classifier):
         )
 
     def fit(self, X: np.ndarray, y: np.ndarray, context: Context | None = None) -> Self:
-        from orangecontrib.dementia.methods import kernels, smo
+        from orangecontrib.dementia.methods import smo
 
         if self.kernel not in ("rbf", "linear"):
             raise DementiaError(f"The SVM's kernel must be 'rbf' or 'linear', not {self.kernel!r}.")
@@ -49,7 +50,7 @@ class DiagnosticSVC(Classifier):
         X, y, persons = X[labelled], y[labelled], (context or Context.of(X)).persons[labelled]
         self.zscore_ = ZScore.of(X)
         Z, positive = self.zscore_(X), y == 1
-        K = Z @ Z.T / Z.shape[1] if self.kernel == "linear" else kernels.rbf(Z, Z)
+        K = Z @ Z.T / Z.shape[1] if self.kernel == "linear" else rbf(Z, Z)
 
         self.C_, self.slope_ = self.C or 1.0, 1.0
         #: Inner balanced accuracy for each of `costs_`.
@@ -71,10 +72,8 @@ class DiagnosticSVC(Classifier):
         return self
 
     def decision_function(self, X: np.ndarray) -> np.ndarray:
-        from orangecontrib.dementia.methods import kernels
-
         Z = self.zscore_(X)
-        return (Z if self.kernel == "linear" else kernels.rbf(Z, self.support_)) @ self.coefficients_ + self.offset_
+        return (Z if self.kernel == "linear" else rbf(Z, self.support_)) @ self.coefficients_ + self.offset_
 
     def weights(self) -> np.ndarray | None:
         return self.coefficients_ if self.kernel == "linear" else None

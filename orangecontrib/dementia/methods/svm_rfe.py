@@ -60,15 +60,15 @@ class SVMRFE(Selector):
         assert y is not None
         labelled = y != UNLABELLED
         X, y, persons = X[labelled], y[labelled], (context or Context.of(X)).persons[labelled]
-        Z = ZScore.of(X)(X)
-        products, self.sizes_ = Z @ Z.T, self._sizes(Z.shape[1])
+        features = np.ascontiguousarray(ZScore.of(X)(X).T, np.float32)
+        products, self.sizes_ = features.T @ features, self._sizes(len(features))
         pairs = np.array(list(combinations(np.unique(y), 2)))
         positive = y == pairs[:, 1:]
         members = positive | (y == pairs[:, :1])
 
         def run(test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             limits = balanced_limits(positive, members & ~test)
-            answer = eliminate(Z, products.copy(), limits, self.sizes_, stop_flag())
+            answer = eliminate(features.copy(), products.copy(), limits, self.sizes_, stop_flag())
             checkpoint()
             return answer
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QLabel, QProgressBar, QWidget
+from Orange.widgets.settings import SettingsHandler
 from Orange.widgets.utils.concurrent import ConcurrentMixin, TaskState
 from Orange.widgets.widget import Msg, OWWidget
 
@@ -17,6 +18,16 @@ from orangecontrib.dementia.jobs import Job
 from orangecontrib.dementia.methods.warm_up import warm_up
 
 log = logging.getLogger(__name__)
+
+
+class FixedDefaults(SettingsHandler):
+    """Orange starts a new widget with the settings that were used last. Ours start with the papers' every time."""
+
+    def update_defaults(self, widget: OWWidget) -> None:
+        pass
+
+    def fast_save(self, widget: OWWidget, name: str, value: Any) -> None:
+        pass
 
 
 class StudyWidget(OWWidget, ConcurrentMixin, openclass=True):  # type: ignore[call-arg]
@@ -29,6 +40,8 @@ class StudyWidget(OWWidget, ConcurrentMixin, openclass=True):  # type: ignore[ca
     #: Whether it shows a bar in its window and a percentage on the canvas. Orange's own progress bar is never used:
     #: while one runs, the canvas updates no other widget, so outdated numbers would stay on screen.
     shows_progress = True
+
+    settingsHandler = FixedDefaults()
 
     class Error(OWWidget.Error):
         failed = Msg("{}")

@@ -1,0 +1,83 @@
+"""Builds a workflow from live widgets, and saves it with plain settings only."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from orangecanvas.scheme import SchemeLink, SchemeNode, SchemeTextAnnotation, readwrite
+from orangewidget.workflow.widgetsscheme import WidgetsScheme
+
+from orangecontrib.dementia.cli.workflow import empty_workflow, registry_for
+
+ORANGE = {
+    "ConfusionMatrix": "evaluate",
+    "Constant": "model",
+    "DataSampler": "data",
+    "LoadModel": "model",
+    "LogisticRegression": "model",
+    "Predictions": "evaluate",
+    "Randomize": "data",
+    "Rank": "data",
+    "ROCAnalysis": "evaluate",
+    "SaveModel": "model",
+    "Table": "data",
+    "TestAndScore": "evaluate",
+}
+#: Settings that Orange would save as pickles, or that belong to one machine.
+UNSAVED = ("context_settings", "savedWidgetGeometry", "stored_path", "recent_paths", "selected_methods")
+
+
+class Flow:
+    def __init__(self, scheme: WidgetsScheme) -> None:
+        self.scheme = scheme
+
+    def add(self, kind: str, x: int, y: int, *sources: SchemeNode, title: str = "", **settings: Any) -> SchemeNode:
+        """Place the widget `OW<kind>`, and drag a wire to it from each source."""
+        package = f"Orange.widgets.{ORANGE[kind]}" if kind in ORANGE else "orangecontrib.dementia.widgets"
+        (description,) = registry_for({f"{package}.ow{kind.lower()}.OW{kind}"}).widgets()
+        node = SchemeNode(description, title or description.name, (x, y))
+        self.scheme.add_node(node)
+        # Creating it once with its defaults gives the settings' version, which Orange's widgets need.
+        defaults = self.scheme.widget_for_node(node).settingsHandler.pack_data(self.scheme.widget_for_node(node))
+        assert set(settings) <= set(defaults), f"{kind} has no setting {set(settings) - set(defaults)}"
+        self.scheme.remove_node(node)
+        node = SchemeNode(description, title or description.name, (x, y), defaults | settings)
+        self.scheme.add_node(node)
+        self.scheme.widget_for_node(node)
+        for source in sources:
+            self.wire(source, node)
+        return node
+
+    def wire(self, source: SchemeNode, sink: SchemeNode, output: str = "", into: str = "") -> None:
+        """Without names, the link that a drag makes, which must be unambiguous."""
+        offers = [
+            offer
+            for offer in self.scheme.propose_links(source, sink)
+            if output in ("", offer[0].name) and into in ("", offer[1].name)
+        ]
+        assert len(offers) == 1 or offers[0][2] > offers[1][2], f"{source.title} to {sink.title} is ambiguous"
+        self.scheme.add_link(SchemeLink(source, offers[0][0], sink, offers[0][1]))
+
+    def note(self, x: int, y: int, width: int, text: str) -> None:
+        height = 30 + 17 * (7 * len(text) // width + text.count("\n"))
+        font = {"family": "Helvetica", "size": 13}
+        self.scheme.add_annotation(SchemeTextAnnotation((x, y, width, height), text, "text/markdown", font))
+
+
+@contextmanager
+def building(path: Path, title: str, description: str = "") -> Iterator[Flow]:
+    with empty_workflow(path.parent) as scheme:
+        scheme.title, scheme.description = title, description
+        scheme.signal_manager.pause()
+        yield Flow(scheme)
+        scheme.sync_node_properties()
+        for node in scheme.nodes:
+            node.properties = {name: _plain(value) for name, value in node.properties.items() if name not in UNSAVED}
+        with path.open("wb") as stream:
+            readwrite.scheme_to_ows_stream(scheme, stream, pretty=True)
+
+
+def _plain(value: Any) -> Any:
+    """Orange wraps some lists in types of its own."""
+    return list(value) if isinstance(value, list) else value

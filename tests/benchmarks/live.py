@@ -1,0 +1,93 @@
+"""How the canvas feels: the wait after a change, the longest freeze, the time to cancel, and memory."""
+
+import gc
+import threading
+import time
+
+import psutil
+from AnyQt.QtCore import QEventLoop, QTimer
+from orangecanvas.scheme import SchemeLink
+
+from doc.scripts.flow import Flow
+from orangecontrib.dementia.cli import tutorials
+from orangecontrib.dementia.cli.workflow import empty_workflow, is_busy, open_workflow, settle, widgets
+from orangecontrib.dementia.methods.warm_up import warm_up
+from orangecontrib.dementia.pipeline.cache import SHARED
+from orangecontrib.dementia.widgets.owaccuracytable import OWAccuracyTable
+from tests.benchmarks.measure import simulated
+from tests.cohorts import SELECTIONS
+from tests.workbench import Workbench
+
+
+def until(condition):
+    """Run Qt's own loop, as the canvas does. Returns the seconds, and the longest stretch without an event."""
+    loop, timer, ticks = QEventLoop(), QTimer(interval=10), [time.perf_counter()]
+    timer.timeout.connect(lambda: (ticks.append(time.perf_counter()), condition() and loop.quit()))
+    timer.start()
+    loop.exec()
+    timer.stop()
+    return ticks[-1] - ticks[0], max(later - sooner for sooner, later in zip(ticks, ticks[1:], strict=False))
+
+
+def tutorial(name, window):
+    SHARED.clear()
+    with open_workflow(tutorials()[name]) as scheme:
+        dict(widgets(scheme))[window].show()
+        spent, freeze = until(lambda: not is_busy(scheme))
+    yield f"lesson {name}, until everything is filled", spent, "", None
+    yield f"lesson {name}, longest freeze", freeze, "", None
+
+
+def rewiring(rounds):
+    with empty_workflow(tutorials()["mri-paper"].parent) as scheme:
+        flow = Flow(scheme)
+        correlation = flow.add("CorrelationFilter", 0, 0, flow.add("FreeSurferReader", 0, 0))
+        forest = flow.add("RFFilter", 0, 0, correlation)
+        wrapper, node = flow.add("SVMRFE", 0, 0, correlation), flow.add("AccuracyTable", 0, 0)
+        table, filter_ = scheme.widget_for_node(node), scheme.widget_for_node(forest)
+        table.show()
+        for row, source in enumerate((correlation, wrapper, forest)):
+            settle(scheme)
+            flow.wire(source, node)
+            spent, _ = until(lambda row=row: table.result and any(place.row == row for place in table.result.cells))
+            yield f"first cell after wiring {source.title}", spent, "", None
+        settle(scheme)
+
+        def move(threshold):
+            filter_.controls.threshold.setValue(threshold)
+            return until(lambda: not is_busy(scheme))[0]
+
+        yield "whole table after moving the RF threshold", move(1.3), "", None
+        sizes, start = [], time.perf_counter()
+        for turn in range(rounds):
+            (link,) = scheme.find_links(source_node=forest)
+            scheme.remove_link(link)
+            scheme.add_link(SchemeLink(link.source_node, link.source_channel, link.sink_node, link.sink_channel))
+            table.seed = turn  # New folds, so that the cache fills and must forget.
+            move(0.2 + turn % 30 / 10)
+            gc.collect()
+            sizes.append(psutil.Process().memory_info().rss >> 20)
+        memory = ", ".join(str(sizes[rounds * quarter // 4 - 1]) for quarter in (1, 2, 3, 4))
+        yield f"{rounds} rewirings (MB after each quarter: {memory})", time.perf_counter() - start, "", None
+
+
+def cancelling(people, features):
+    with Workbench() as bench:
+        table, waits, freezes = bench.make(OWAccuracyTable), [], []
+        cohort = simulated(people, features)
+        for pipeline in SELECTIONS[:3]:
+            end = time.perf_counter() + 1 + people * features / 1e6
+            bench.send(table.Inputs.data, type(pipeline)(pipeline.steps, cohort), wait=False)
+            freezes.append(until(lambda end=end: time.perf_counter() > end)[1])
+            bench.send(table.Inputs.data, None, wait=False)
+            waits.append(until(lambda: not any(each.name.startswith("dementia") for each in threading.enumerate()))[0])
+    yield f"time until the cores are free after a cancel, {people} × {features}", max(waits), "", None
+    yield f"longest freeze, {people} × {features}", max(freezes), "", None
+
+
+def run(large=False):
+    warm_up().join()
+    yield from rewiring(400 if large else 12)
+    yield from tutorial("mri-paper", "Table 3")
+    for size in [(210, 197), (2000, 197), *[(5000, 2000)] * large]:
+        yield from cancelling(*size)
