@@ -36,6 +36,8 @@ def test_only_ticked_measures_hemispheres_and_regions_are_read(tmp_path):
         ({"atlases": ["DKT", "Desikan-Killiany"]}, "Choose one"),
         ({"regions": ["Hippocampus", "Hipocampus"]}, "no region Hipocampus"),
         ({"measures": "girth"}, "girth is not among"),
+        ({"exclude": "berta"}, "no scan berta"),
+        ({"classes": {0.5: "MCI"}}, "No scan has the diagnosis 0.5"),
         ({"hemispheres": []}, "none of the chosen features"),
     ],
 )
@@ -175,6 +177,12 @@ def test_subfields_of_version_5_from_their_images(tmp_path):
     found = features(read_freesurfer(tmp_path))
     assert (found["left_CA1"], found["left_CA2_3"], found["left_Hippocampus_remainder"]) == (1.6, 8, 8)
     assert found["Left-Hippocampus"] == planted["Left-Hippocampus"]
+
+
+def test_subfields_of_version_5_from_a_subjects_own_counts(tmp_path):
+    (tmp_path / "a/mri").mkdir(parents=True)
+    (tmp_path / "a/mri/volumeStats_left.txt").write_text("volumeInVoxels: \n  Left-Hippocampus: 80\n  left_CA1: 20.4\n")
+    assert features(read_freesurfer(tmp_path)) == {"left_Hippocampus_remainder": 10, "left_CA1": 2.55}
 
 
 def test_windows_line_ends_blank_lines_and_other_column_orders_change_nothing(tmp_path):

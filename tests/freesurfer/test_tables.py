@@ -131,6 +131,12 @@ def test_repeated_ids_with_a_visit_column_are_visits(save):
     assert column(read_freesurfer(path, all_visits=True), "Person") == ["a", "a", "b"]
 
 
+def test_longitudinal_rows_find_their_person_in_the_sheet(save):
+    rows = "7_02.long.7_base,3000\n7_01.long.7_base,3100\n7_03,2900\n8_01.long.8_base,4000\n"
+    table = read_freesurfer(save(f"Measure:volume,Left-Hippocampus\n{rows}"), save("ID,Dx\n7,AD\n8,HC\n", "dx.csv"))
+    assert column(table, "Subject") == ["7_01", "8_01"] and column(table, "Dx") == ["AD", "HC"]
+
+
 ADNI = """COLPROT,ID,RID,VISCODE,VISCODE2,IMAGEUID,IMAGETYPE,OVERALLQC,ST10CV,ST29SV,ST24TA,ST131HS
 ADNI2,1,2,v02,scmri,10,Accelerated T1,Pass,1500000,3001,3.1,300
 ADNI2,2,2,v02,scmri,11,Non-Accelerated T1,Pass,1500000,3002,3.2,300

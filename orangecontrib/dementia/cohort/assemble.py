@@ -45,6 +45,12 @@ class Cohort:
     people: int
 
     @property
+    def flags(self) -> tuple[tuple[str, int], ...]:
+        """How many scans in the table have each kind of flag."""
+        flagged = set(self.flagged)
+        return count_kinds((problem for problem in self.problems if problem.subject in flagged), Effect.FLAGGED)
+
+    @property
     def left_out(self) -> tuple[tuple[str, int], ...]:
         return provenance.provenance(self.table).left_out
 

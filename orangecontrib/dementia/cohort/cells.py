@@ -83,7 +83,6 @@ def _rows(path: Path, numbered: Iterable[tuple[int, list[str]]]) -> list[tuple[i
 
 def _text_page(path: Path, content: bytes) -> Page:
     import chardet
-    import clevercsv
 
     encoding = chardet.detect(content, max_bytes=len(content) or 1, include_encodings=_ENCODINGS)["encoding"]
     try:
@@ -93,11 +92,7 @@ def _text_page(path: Path, content: bytes) -> Page:
     if text.startswith(("# Title Segmentation", "# Table of FreeSurfer")):
         raise DementiaError(f"{path.name} is one subject's file, not a table of subjects. Choose the subjects folder.")
     lines = io.StringIO(text, newline=None)
-    filled = (line for line in lines if line.strip(" \t\n,;") and not line.startswith("# "))
-    sample = "".join(line[:2000].rstrip("\n") + "\n" for line in islice(filled, 25))
-    marks = [mark for mark in "\t;,|" if sample.count(mark) >= sample.count("\n") / 4] or [" "]
-    dialect = clevercsv.Detector().detect(sample, delimiters=marks, method="consistency") if marks[1:] else None
-    delimiter = (dialect and dialect.delimiter) or marks[0]
+    delimiter = _delimiter(lines)
     lines.seek(0)
     source = (line.strip() for line in lines) if delimiter == " " else lines
     reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
@@ -109,6 +104,19 @@ def _text_page(path: Path, content: bytes) -> Page:
         if any("\n" in cell and cell.rsplit("\n", 1)[1].count(delimiter) >= len(rows[0][1]) - 1 > 0 for cell in cells):
             raise DementiaError(f"{path.name} has a quotation mark that is not closed, before line {line}. Remove it.")
     return Page("", rows, "," if delimiter == ";" else "")
+
+
+def _delimiter(lines: Iterable[str]) -> str:
+    """Of the separators that the first lines hold, the one that makes the most regular table. Spaces come last."""
+    filled = (line for line in lines if line.strip(" \t\n,;") and not line.startswith("# "))
+    sample = "".join(line[:2000].rstrip("\n") + "\n" for line in islice(filled, 25))
+    marks = [mark for mark in "\t;,|" if sample.count(mark) >= sample.count("\n") / 4] or [" "]
+    if len(marks) == 1:
+        return marks[0]
+    import clevercsv
+
+    dialect = clevercsv.Detector().detect(sample, delimiters=marks, method="consistency")
+    return (dialect and dialect.delimiter) or marks[0]
 
 
 def _xlsx(path: Path, content: bytes) -> Iterator[tuple[str, Iterable[Sequence[object]]]]:

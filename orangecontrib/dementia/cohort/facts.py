@@ -174,6 +174,9 @@ def _unmatched(found: Scans, sheet: Sheet, matched: Match) -> list[Problem]:
             when = f" at visit {scan.visit}" if by_visit and scan.visit else ""
             detail = f"No row has this ID in column {matched.subject.name}{when}, so the sheet gives it no diagnosis."
             problems.append(Problem(scan.id, NOT_IN_SHEET, detail, Effect.NOTED, sheet.title))
+        elif rows[1:]:
+            detail = f"Lines {listing(sheet.lines[rows])} all match it. Cells in which they differ are missing."
+            problems.append(Problem(scan.id, "Several rows in the sheet", detail, Effect.NOTED, sheet.title))
     used = {row for rows in matched.rows for row in rows}
     unreadable = {loose(problem.subject) for problem in found.problems if problem.effect is Effect.LEFT_OUT}
     return problems + [

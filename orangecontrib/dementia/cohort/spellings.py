@@ -46,12 +46,15 @@ _ADNI_SINGLE = {
     149: "CortexVol",
     150: "lhCerebralWhiteMatterVol",
     151: "rhCerebralWhiteMatterVol",
+    152: "CerebralWhiteMatterVol",
+    154: "TotalGrayVol",
 }
 
 
 def other_spellings() -> Iterator[tuple[str, str]]:
     """Pairs of another name and today's name."""
     yield "CorticalWhiteMatterVol", "CerebralWhiteMatterVol"
+    yield "SegmentedTotalIntraCranialVol", "sTIV"
     yield "ST10CV", "eTIV"
     yield from ((f"ST{number}SV", name) for number, name in _ADNI_SINGLE.items())
     for side, hemi, first, insula in (("Left", "lh", 11, 129), ("Right", "rh", 70, 130)):

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
-from orangecontrib.dementia.cohort import anatomy, cells
+from orangecontrib.dementia.cohort import anatomy
 from orangecontrib.dementia.cohort.features import Feature, from_name
 from orangecontrib.dementia.cohort.problems import Effect, Problem
 from orangecontrib.dementia.cohort.scans import Scan, Scans
 from orangecontrib.dementia.errors import counted
-from orangecontrib.dementia.freesurfer import subfields5
+from orangecontrib.dementia.freesurfer import mixtures
 from orangecontrib.dementia.freesurfer.results import Results
 from orangecontrib.dementia.freesurfer.runs import Run, count_once, short_names
 from orangecontrib.dementia.freesurfer.selection import (
@@ -27,6 +27,7 @@ from orangecontrib.dementia.freesurfer.selection import (
     without_false_zeros,
 )
 from orangecontrib.dementia.freesurfer.stats import Damaged, Stats, read_stats, read_volumes
+from orangecontrib.dementia.freesurfer.subfields5 import Subfields
 from orangecontrib.dementia.freesurfer.subject_files import Source
 from orangecontrib.dementia.jobs import progress
 
@@ -72,8 +73,8 @@ class _Gathered:
 
 def read_folder(folder: Path, runs: Sequence[Run], selection: Selection) -> Results:
     scans, kept, problems = _scans(runs)
-    group = _GroupCounts(Path(kept[0].folder).parent if kept and len(runs) > 1 and not kept[0].prefix else folder)
-    offered = [group.added_to(run.sources, run) for run in kept]
+    group = Subfields(Path(kept[0].folder).parent if kept and len(runs) > 1 and not kept[0].prefix else folder)
+    offered = [group.added_to(run.sources) for run in kept]
     scans_with: Counter[str] = Counter()
     for files, count in Counter(offered).items():
         scans_with.update(dict.fromkeys({source.atlas for source in files}, count))
@@ -111,8 +112,8 @@ def read_folder(folder: Path, runs: Sequence[Run], selection: Selection) -> Resu
         np.array([columns[feature] for feature in features]).reshape(len(features), len(scans)).T,
         problems
         + lacking
-        + _other_subfield_files(scans, offered, chosen)
-        + _other_parcellation(scans, offered, chosen),
+        + mixtures.other_subfield_files(scans, offered, chosen)
+        + mixtures.other_parcellation(scans, offered, chosen),
         title=folder.resolve().name,
         simulated=(folder / SIMULATED).is_file(),
         icv=icv,
@@ -146,31 +147,6 @@ def _measures(runs: Sequence[Run], offered: Sequence[tuple[Source, ...]]) -> tup
     return measures
 
 
-class _GroupCounts:
-    """The subfields of version 5, from the two files beside the subjects."""
-
-    def __init__(self, folder: Path) -> None:
-        self.paths = {hemi: folder / name for hemi, name in subfields5.GROUP_FILES.items() if (folder / name).is_file()}
-        self.sources = tuple(Source(anatomy.SUBFIELDS_5, hemi, f"../{path.name}") for hemi, path in self.paths.items())
-        self._read: dict[str, tuple[tuple[str, ...], dict[str, list[float] | None]]] = {}
-
-    def added_to(self, files: tuple[Source, ...], run: Run) -> tuple[Source, ...]:
-        own = self.sources and any(source.atlas == anatomy.SUBFIELDS_5 for source in files)
-        return files if own else files + self.sources
-
-    def volumes(self, run: Run, source: Source) -> tuple[tuple[str, ...], list[float]]:
-        if source not in self.sources:
-            names, rows = subfields5.read_counts(run.path(source.file), cells.MOST_BYTES)
-            rows = {run.parts[-1]: next(iter(rows.values()))} if len(rows) == 1 else rows
-        else:
-            if source.hemi not in self._read:
-                self._read[source.hemi] = subfields5.read_counts(str(self.paths[source.hemi]), cells.MOST_BYTES)
-            names, rows = self._read[source.hemi]
-        if (volumes := rows.get(run.parts[-1])) is None:
-            raise Damaged("has no whole line for this subject")
-        return names, volumes
-
-
 def _needed(files: tuple[Source, ...], chosen: Selection) -> list[Source]:
     """`aseg.stats` comes first and is always read, for the head size and the version."""
     atlases = chosen.atlases or ()
@@ -182,15 +158,12 @@ def _needed(files: tuple[Source, ...], chosen: Selection) -> list[Source]:
 
 
 def _read(
-    run: Run, source: Source, chosen: Selection, group: _GroupCounts
+    run: Run, source: Source, chosen: Selection, group: Subfields
 ) -> tuple[Stats | None, list[tuple[Layout, list[float]]]]:
     """The file, if its header describes the run, and its numbers."""
     atlas, hemi, path = source.atlas, source.hemi, run.path(source.file)
     if atlas == anatomy.SUBFIELDS_5:
-        if path.endswith(".mgz"):
-            names, values = subfields5.read_posteriors(Path(path).parent, hemi)
-        else:
-            names, values = group.volumes(run, source)
+        names, values = group.volumes(run, source)
         return None, [((atlas, "{}", names), values)]
     if atlas in _LISTS:
         stats = read_volumes(path)
@@ -255,44 +228,3 @@ def _columns(
                 path = runs[row].shown(file)
                 problems[row, file] = Problem(scans[row].id, "Missing values", detail, file=path)
     return dict(columns), list(problems.values())
-
-
-def _other_subfield_files(scans: list[Scan], offered: list[tuple[Source, ...]], chosen: Selection) -> list[Problem]:
-    """Scans whose subfields come from another atlas, and so are missing, or from other images or another release."""
-
-    def kind(files: tuple[Source, ...]) -> tuple[str, str]:
-        found = [source for source in files if source.atlas in anatomy.SUBFIELDS]
-        source = next((source for source in found if source.atlas in (chosen.atlases or ())), next(iter(found), None))
-        if source is None:
-            return "", ""
-        release = [part for part in source.file.replace("-", ".").split(".") if part[:1] in "vT" and part[1:].isdigit()]
-        return source.atlas, " ".join(sorted(release))
-
-    if not set(anatomy.SUBFIELDS).intersection(chosen.atlases or ()):
-        return []
-    kinds = {files: kind(files) for files in set(offered)}
-    counts = Counter(kinds[files] for files in offered if kinds[files][0] in (chosen.atlases or ()))
-    usual = max(sorted(counts), key=counts.__getitem__, default=None)
-    return [
-        Problem(
-            scan.id,
-            "Other subfields",
-            f"It has {' '.join(kinds[files]).strip()}, and most scans {' '.join(usual).strip()}. They do not compare.",
-        )
-        for scan, files in zip(scans, offered, strict=True)
-        if usual and kinds[files][0] and kinds[files] != usual
-    ]
-
-
-def _other_parcellation(scans: list[Scan], offered: list[tuple[Source, ...]], chosen: Selection) -> list[Problem]:
-    if anatomy.DESIKAN not in (chosen.atlases or ()):
-        return []
-    only_dkt = {
-        files for files in set(offered) if {s.atlas for s in files}.intersection(anatomy.PARCELLATIONS) == {anatomy.DKT}
-    }
-    detail = "Its cortex is in the DKT atlas only, whose regions differ. Choose DKT for all scans to include it."
-    return [
-        Problem(scan.id, "Another parcellation", detail)
-        for scan, files in zip(scans, offered, strict=True)
-        if files in only_dkt
-    ]

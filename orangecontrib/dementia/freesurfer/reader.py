@@ -5,14 +5,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from types import MappingProxyType
+from typing import Any
 
 from Orange.data import Table
 
 from orangecontrib.dementia.cohort import anatomy
 from orangecontrib.dementia.cohort.assemble import Cohort, assemble
+from orangecontrib.dementia.cohort.diagnoses import positions
 from orangecontrib.dementia.cohort.features import from_name
 from orangecontrib.dementia.cohort.sheet import Choices, read_sheet
-from orangecontrib.dementia.errors import DementiaError
+from orangecontrib.dementia.errors import DementiaError, listing
 from orangecontrib.dementia.freesurfer.folders import read_folder
 from orangecontrib.dementia.freesurfer.results import Results
 from orangecontrib.dementia.freesurfer.runs import walk_runs
@@ -34,7 +37,7 @@ def read_freesurfer(
     visit: str | None = None,
     site: str | None = None,
     worksheet: str | None = None,
-    classes: Mapping[str, str | None] | None = None,
+    classes: Mapping[Any, str | None] = MappingProxyType({}),
     all_visits: bool = False,
     unlabelled: bool = True,
     sheet_features: Names = (),
@@ -53,7 +56,7 @@ def read_freesurfer(
 
     `freesurfer_cohort` gives the problems too.
     """
-    renames = tuple((str(label), name or "") for label, name in (classes or {}).items())
+    renames = tuple((label if isinstance(label, str) else f"{label:g}", name or "") for label, name in classes.items())
     choices = Choices(
         *(subject, person, visit, diagnosis, site, worksheet),
         renames=renames,
@@ -69,7 +72,15 @@ def read_freesurfer(
         hemispheres=_names(hemispheres),
         regions=None if regions is None else _names(regions),
     )
-    return freesurfer_cohort(source, sheet, choices, selection).table
+    cohort = freesurfer_cohort(source, sheet, choices, selection)
+    labels = [label for label, _, _ in cohort.labels]
+    if unknown := [label for label, _ in renames if positions([label], labels) == [-1]]:
+        raise DementiaError(
+            f"No scan has the diagnosis {listing(unknown)}. There are: {listing(labels, 20) or 'none'}."
+        )
+    if strangers := sorted(set(choices.excluded) - {row[0] for row in cohort.roster}):
+        raise DementiaError(f"There is no scan {listing(strangers)} to exclude.")
+    return cohort.table
 
 
 def freesurfer_cohort(

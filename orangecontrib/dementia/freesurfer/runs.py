@@ -21,6 +21,7 @@ DEEPEST = 4
 
 _NOT_A_SUBJECT = re.compile(r"\.|fsaverage|cvs_avg35|[lr]h\.EC_average|V1_average|__MACOSX")
 _NAMED_FILE = re.compile(r"(.+?[._-])??((?:aseg|wmparc|[lr]h\.aparc).*\.stats)")
+_BASE_WORD = re.compile(r"(?i)^(base|template)[._-]|[._-]?(base|template)$")
 _PARTS_OF_A_RUN = frozenset({"stats", "mri", "surf", "scripts", "label", "touch"})
 
 
@@ -123,7 +124,9 @@ def count_once(names: Sequence[str]) -> tuple[list[Scan | None], list[Problem]]:
         templates = {person for person, visit in map(person_and_visit, names) if visit and person.startswith("sub-")}
         return [None if name in templates else Scan.named(name) for name in names], []
     replaced = {part for parts in longitudinal.values() for part in parts}
+    stems = {base: _BASE_WORD.sub("", base) or base for _, base in longitudinal.values()}
     base_of = {person_and_visit(visit)[0]: base for visit, base in longitudinal.values()}
+    base_of.update({stem: base for base, stem in stems.items()})
     scans: list[Scan | None] = []
     problems, seen = [], set()
     for name in names:
@@ -132,7 +135,7 @@ def count_once(names: Sequence[str]) -> tuple[list[Scan | None], list[Problem]]:
         if not base and name in replaced:
             scans.append(None)
         elif not base:
-            scans.append(Scan(name, base_of.get(person, person), when))
+            scans.append(Scan(name, base_of.get(person) or base_of.get(name.rpartition("_")[0], person), when))
             detail = "Other scans went through the longitudinal stream, which shifts the numbers. This one did not."
             problems.append(Problem(name, "Cross-sectional run", detail))
         elif visit in seen:
@@ -140,6 +143,6 @@ def count_once(names: Sequence[str]) -> tuple[list[Scan | None], list[Problem]]:
             problems.append(Problem(name, "Second run of one visit", f"{visit} is counted once.", Effect.NOTED))
         else:
             seen.add(visit)
-            after_base = visit.removeprefix(base).lstrip("_-.") if visit.startswith(base) else ""
-            scans.append(Scan(visit, base, when or after_base, (name,), person))
+            after_stem = visit.removeprefix(stems[base]).lstrip("_-.") if visit.startswith(stems[base]) else ""
+            scans.append(Scan(visit, base, when or after_stem, (name,), person if when else stems[base]))
     return scans, problems

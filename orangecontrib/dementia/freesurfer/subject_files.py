@@ -43,6 +43,7 @@ _PATTERNS = [
         ),
         anatomy.SUBFIELDS_5: (
             r"nonPartialVolumeStats(?P<hemi>Left|Right)\.txt",
+            r"volumeStats_(?P<hemi>left|right)\.txt",
             r"posterior_(?P<hemi>left|right)_CA1\.mgz",
         ),
         anatomy.AMYGDALA: (

@@ -14,7 +14,6 @@ from Orange.widgets.widget import Output
 
 from orangecontrib.dementia.cohort.assemble import ROSTER
 from orangecontrib.dementia.cohort.cells import SUFFIXES
-from orangecontrib.dementia.cohort.problems import Effect, count_kinds
 from orangecontrib.dementia.cohort.provenance import provenance
 from orangecontrib.dementia.cohort.sheet import ROLES, Choices
 from orangecontrib.dementia.errors import listing
@@ -261,7 +260,6 @@ class ReaderWidget(StudyWidget, openclass=True):  # type: ignore[call-arg]
         if (cohort := self.outcome.cohort) is None:
             return
         merged = [f"{label} as {name}" for label, name, _ in cohort.labels if name not in ("", label)]
-        flags = count_kinds((p for p in cohort.problems if p.subject in set(cohort.flagged)), Effect.FLAGGED)
         facts = {
             "Cohort": self.headline.text(),
             "Features": provenance(cohort.table).methods,
@@ -269,6 +267,6 @@ class ReaderWidget(StudyWidget, openclass=True):  # type: ignore[call-arg]
             "Diagnosis": "; ".join(filter(None, [cohort.used.diagnosis, *merged])),
             "Visits": "all" if cohort.used.all_visits else "each person's first",
             "Scans": self.account.text(),
-            "Flagged and kept": ", ".join(f"{kind} ({count})" for kind, count in flags),
+            "Flagged and kept": ", ".join(f"{kind} ({count})" for kind, count in cohort.flags),
         }
         self.report_facts("", [(name, text) for name, text in facts.items() if text])

@@ -106,13 +106,10 @@ def account(outcome: Outcome, cohort: Cohort) -> list[str]:
 
 def messages(outcome: Outcome, cohort: Cohort) -> tuple[list[str], list[str]]:
     """Warnings and notes."""
-    flagged = set(cohort.flagged)
-    flags = count_kinds((problem for problem in cohort.problems if problem.subject in flagged), Effect.FLAGGED)
     cautions = []
-    if flags:
-        cautions.append(
-            f"{counted(len(flagged), 'flagged scan is', 'flagged scans are')} still in the cohort: {_kinds(flags)}."
-        )
+    if cohort.flags:
+        scans = counted(len(cohort.flagged), "flagged scan is", "flagged scans are")
+        cautions.append(f"{scans} still in the cohort: {_kinds(cohort.flags)}.")
     if unread := count_kinds(cohort.problems, Effect.LEFT_OUT):
         cautions.append(f"Some scans could not be used: {_kinds(unread)}.")
     cautions = [f"{caution} See Problems." for caution in cautions]
@@ -123,6 +120,8 @@ def messages(outcome: Outcome, cohort: Cohort) -> tuple[list[str], list[str]]:
         notes.append("These people are simulated.")
     if not cohort.table.domain.class_var:
         notes.append("No scan has a diagnosis. Choose a subject sheet and its diagnosis column to train or to score.")
+    if outcome.sheet and (unlisted := cohort.found - cohort.matched):
+        notes.append(f"{counted(unlisted, 'scan is', 'scans are')} not in the sheet. See Problems.")
     if later := dict(cohort.left_out).get("Later visit"):
         notes.append(f"Each person's first visit is kept, which leaves out {counted(later, 'scan')}.")
     return cautions, notes
