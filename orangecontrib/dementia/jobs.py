@@ -153,6 +153,7 @@ class _BlasLimit:
     def __call__(self) -> Iterator[None]:
         with self._lock:
             if not self._users:
+                self._take_control()
                 self._limit = _blas().limit(limits=1)
             self._users += 1
         try:
@@ -161,7 +162,15 @@ class _BlasLimit:
             with self._lock:
                 self._users -= 1
                 if not self._users:
+                    self._take_control()
                     self._limit.restore_original_limits()
+
+    @staticmethod
+    def _take_control() -> None:
+        # From version 3.8, threadpoolctl ignores every thread but the first that set OpenBLAS's limit.
+        for library in _blas().lib_controllers:
+            if hasattr(library, "clear_controlling_thread"):
+                library.clear_controlling_thread(force=True)
 
 
 one_blas_thread = _BlasLimit()

@@ -3,6 +3,7 @@
 import gc
 import threading
 import time
+from itertools import pairwise
 
 import psutil
 from AnyQt.QtCore import QEventLoop, QTimer
@@ -26,7 +27,7 @@ def until(condition):
     timer.start()
     loop.exec()
     timer.stop()
-    return ticks[-1] - ticks[0], max(later - sooner for sooner, later in zip(ticks, ticks[1:], strict=False))
+    return ticks[-1] - ticks[0], max(later - sooner for sooner, later in pairwise(ticks))
 
 
 def tutorial(name, window):

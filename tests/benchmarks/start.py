@@ -10,7 +10,8 @@ from orangecanvas.registry import WidgetRegistry
 import Orange.widgets.utils.webview
 from AnyQt.QtWidgets import QApplication
 from Orange.canvas.config import Config
-app, discovery, entries = QApplication([]), Config.widget_discovery(WidgetRegistry()), list(Config.widgets_entry_points())
+app = QApplication([])
+discovery, entries = Config.widget_discovery(WidgetRegistry()), list(Config.widgets_entry_points())
 discovery.run([each for each in entries if "dementia" not in each.value])
 start = time.perf_counter()
 discovery.run([each for each in entries if "dementia" in each.value])

@@ -22,6 +22,7 @@ from orangecontrib.dementia.methods.icv_normalize import ICVNormalize
 from orangecontrib.dementia.methods.probabilities import sigmoid_slope
 from orangecontrib.dementia.methods.protocol import Context
 from orangecontrib.dementia.methods.rf_filter import RFFilter
+from orangecontrib.dementia.methods.scaling import quantiles
 from orangecontrib.dementia.methods.svm import DiagnosticSVC
 from orangecontrib.dementia.methods.svm_rfe import SVMRFE
 from orangecontrib.dementia.methods.vote import vote
@@ -131,6 +132,12 @@ def test_rfe_drops_what_the_same_loop_over_scikit_learns_svm_drops():
         S, H = svc.support_vectors_, np.outer(*svc.dual_coef_[[0, 0]]) * rbf_kernel(svc.support_vectors_)
         kept = np.sort(kept[np.argsort((S * (H @ S)).sum(axis=0) - H.sum(axis=1) @ S**2)[-size:]])
         assert list(np.flatnonzero(rfe.rounds_ > turn)) == list(kept)
+
+
+def test_quantiles_equal_numpys_with_missing_cells():
+    X, _ = planted()
+    X[X > 1.2] = np.nan
+    np.testing.assert_allclose(quantiles(X, [0.05, 0.5]), np.nanquantile(X, [0.05, 0.5], axis=0))
 
 
 def test_icv_touches_volumes_only():

@@ -126,6 +126,13 @@ class DiagnosticLearner(Learner):
         everyone = setup.everyone()
         with one_blas_thread():
             pairs = [setup.recipe.fit(everyone, pair) for pair in setup.pairs()]
+        for fitted in pairs:
+            # A fold with w = 0 scores chance, which is the truth. A model with w = 0 would give everyone one answer.
+            if (weights := fitted.classifier.weights()) is not None and not weights.any():
+                raise DementiaError(
+                    f"{self.name} found no boundary for {pair_name(setup.intake.classes, fitted.pair)}: they overlap "
+                    "too much, so there is no model. The Accuracy Table scores such a fit as chance."
+                )
         name = self.name + (" (simulated)" if is_simulated(data) else "")
         model = DiagnosticModel(name, data.domain.class_var, setup.intake, pairs, self.weighted)
         return Training(self, data, setup, model)

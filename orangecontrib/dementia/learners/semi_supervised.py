@@ -3,7 +3,7 @@
 from Orange.data import Table
 
 from orangecontrib.dementia.errors import DementiaError
-from orangecontrib.dementia.learners.base import DiagnosticLearner, Training
+from orangecontrib.dementia.learners.base import DiagnosticLearner
 from orangecontrib.dementia.methods.clusters import Clusterer
 from orangecontrib.dementia.methods.incomplete_rf import IncompleteRF
 from orangecontrib.dementia.methods.laplacian_svm import LaplacianSVC
@@ -26,18 +26,6 @@ class RobustSVM(DiagnosticLearner):
         super().__init__(
             RobustSVC(clusters or IncompleteRF(), C), [] if pipeline is None else [pipeline], unlabelled=unlabelled
         )
-
-    def train(self, data: Table) -> Training:
-        """A fold with w = 0 scores chance, which is the truth. A model with w = 0 would give everyone one answer."""
-        training = super().train(data)
-        for fitted in training.model.pairs:
-            weights = fitted.classifier.weights()
-            if weights is not None and not weights.any():
-                raise DementiaError(
-                    f"Robust SVM found no boundary for {training.pair_name(fitted.pair)}: their clusters overlap too "
-                    "much, so there is no model. The Accuracy Table scores such a fit as chance."
-                )
-        return training
 
 
 class LaplacianSVM(DiagnosticLearner):

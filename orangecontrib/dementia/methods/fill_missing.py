@@ -3,9 +3,9 @@
 from typing import Self
 
 import numpy as np
-from bottleneck import nanmedian
 
 from orangecontrib.dementia.methods.protocol import Context, Step
+from orangecontrib.dementia.methods.scaling import quantiles
 
 
 class FillMissing(Step):
@@ -16,7 +16,7 @@ class FillMissing(Step):
         return "Missing values took the median of the training rows."
 
     def fit(self, X: np.ndarray, y: np.ndarray | None = None, context: Context | None = None) -> Self:
-        self.medians_ = np.nan_to_num(nanmedian(X, axis=0))
+        self.medians_ = quantiles(X, [0.5])[0]
         return self
 
     def transform(self, X: np.ndarray, context: Context | None = None) -> np.ndarray:

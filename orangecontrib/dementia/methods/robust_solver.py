@@ -2,9 +2,10 @@
 
 A general solver factors a system with a row for every member of every cluster, and cannot be cancelled. Here all
 but (w, b) is eliminated by hand, so a round costs one Cholesky factor of at most features × features. An answer
-is accepted on its duality gap alone.
+is accepted on its duality gap alone; one that fails that check goes to cvxpy.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,13 +35,33 @@ def solve(X: np.ndarray, clusters: Clusters, costs: np.ndarray, tolerance: float
     programme = Programme(X, clusters, costs)
     with np.errstate(all="ignore"):
         wb, objective, bound = _iterate(programme, tolerance)
-    if not objective - bound <= max(ENOUGH, tolerance) * objective:
-        raise DementiaError("Robust SVM could not be solved precisely with these settings. Lower its C.")
+    if objective - bound <= max(ENOUGH, tolerance) * objective:
+        solution = Solution(programme.weights(wb[:-1]), float(wb[-1]), objective)
+    else:
+        solution = _by_cvxpy(X, clusters, costs)
     # With w = 0 the best offset gives up the lighter class, at a slack of 2 for each of its clusters.
     without = 2 * float(np.bincount(clusters.positive, costs).min())
-    if without - objective <= tolerance * without:
+    if without - solution.objective <= tolerance * without:
         return Solution(np.zeros(X.shape[1]), 0.0, without)
-    return Solution(programme.weights(wb[:-1]), float(wb[-1]), objective)
+    return solution
+
+
+def _by_cvxpy(X: np.ndarray, clusters: Clusters, costs: np.ndarray) -> Solution:
+    """The same programme, with each Σ as its factor. Far slower, and it cannot be cancelled."""
+    import cvxpy as cp
+
+    factors = X[clusters.row] - clusters.group_means(X)[clusters.group]
+    factors *= np.sqrt(clusters.group_weights / clusters.sizes)[clusters.group, None]
+    w, b, owners = cp.Variable(X.shape[1]), cp.Variable(), clusters.owner[clusters.group]
+    spreads = cp.hstack([cp.norm(factors[owners == cluster] @ w) for cluster in range(len(clusters))])
+    margins = cp.multiply(np.where(clusters.positive, 1, -1), clusters.means(X) @ w + b)
+    slack = cp.pos(1 - margins + cp.multiply(clusters.gamma, spreads))
+    problem = cp.Problem(cp.Minimize(cp.sum_squares(w) / 2 + costs @ slack))
+    with suppress(cp.SolverError):
+        problem.solve(solver=cp.CLARABEL)
+    if problem.status != cp.OPTIMAL:
+        raise DementiaError("Robust SVM could not be solved precisely with these settings. Lower its C.")
+    return Solution(w.value, float(b.value), float(problem.value))
 
 
 def _iterate(programme: Programme, tolerance: float) -> tuple[np.ndarray, float, float]:

@@ -1,5 +1,6 @@
-"""Z-scores, learnt on training rows."""
+"""Z-scores and quantiles, learnt on training rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,6 +10,18 @@ import numpy as np
 def varies(X: np.ndarray) -> np.ndarray:
     """Which columns are not constant. By a tolerance: a column of 0.1 has an SD of 2e-16."""
     return np.ptp(X, axis=0) > 1e-10 * np.abs(X[0])
+
+
+def quantiles(X: np.ndarray, shares: Sequence[float]) -> np.ndarray:
+    """A row for each share. Missing cells don't count, and an empty column gives 0.
+
+    NumPy's `nanquantile` loops over columns in Python, and Bottleneck's median would freeze the window.
+    """
+    ordered = X.T.copy()
+    ordered.sort()
+    places = np.multiply.outer(shares, np.maximum(np.count_nonzero(~np.isnan(ordered), axis=1) - 1, 0))
+    low, high = (ordered[np.arange(len(ordered)), rounded(places).astype(int)] for rounded in (np.floor, np.ceil))
+    return np.nan_to_num(low + (high - low) * (places % 1))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,13 +1,13 @@
 """Finds people who are in two tables, although two sources may both have a subject 23."""
 
 import numpy as np
-from bottleneck import nanmedian
 from Orange.data import Table
 from scipy.stats import binom
 
 from orangecontrib.dementia.cohort import roles
 from orangecontrib.dementia.cohort.provenance import provenance
 from orangecontrib.dementia.cohort.roles import Role
+from orangecontrib.dementia.methods.fill_missing import FillMissing
 from orangecontrib.dementia.methods.scaling import ZScore
 from orangecontrib.dementia.pipeline.sample import Sample
 
@@ -22,8 +22,7 @@ def in_both(table: Table, sample: Sample, training_table: Table, training: Sampl
 
     That is the same row, the same values under any ID, or the same ID with the same source or the same brain.
     """
-    medians = np.nan_to_num(nanmedian(training.X, axis=0))
-    old, new = (np.where(np.isnan(X), medians, X) for X in (training.X, sample.X))
+    old, new = map(FillMissing().fit(training.X).transform, (training.X, sample.X))
     telling = np.count_nonzero(np.ptp(old, axis=0)) >= _FEWEST_FEATURES
     known = {row.tobytes() for row in old}
     found = np.array([row.tobytes() in known for row in new], dtype=bool)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from bottleneck import nanmedian
 
 from orangecontrib.dementia.errors import DementiaError, counted
+from orangecontrib.dementia.methods.scaling import quantiles
 
 #: With fewer rows, their median may be one extreme patient's value.
 _MANY_ROWS = 5
@@ -13,7 +13,7 @@ _MANY_ROWS = 5
 
 def typical_range(X: np.ndarray) -> np.ndarray:
     """The 5th, 50th and 95th percentile of each column."""
-    return np.percentile(np.where(np.isnan(X), nanmedian(X, axis=0), X), [5, 50, 95], axis=0)
+    return quantiles(X, [0.05, 0.5, 0.95])
 
 
 def require_same_scale(X: np.ndarray, trained: np.ndarray, names: Sequence[str], measures: Sequence[str]) -> None:

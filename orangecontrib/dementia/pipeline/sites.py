@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from orangecontrib.dementia.methods.combat import FEWEST_CONTROLS
 from orangecontrib.dementia.methods.protocol import Context, Step
 from orangecontrib.dementia.pipeline.sample import Sample
-
-FEWEST_CONTROLS = 10
 
 
 def site_columns(steps: Sequence[Step]) -> list[str]:

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from html import escape
 
-from Orange.data import Table
-from Orange.widgets.widget import Input, Output
+from Orange.widgets.widget import Output
 from orangewidget.utils.signals import PartialSummary, summarize
 
 from orangecontrib.dementia.evaluation.insight import Insight
@@ -12,7 +11,7 @@ from orangecontrib.dementia.evaluation.pet_insights import cluster_insight
 from orangecontrib.dementia.methods.clusters import Clusterer
 from orangecontrib.dementia.pipeline.preprocess import Pipeline
 from orangecontrib.dementia.widgets.picture import PictureWidget
-from orangecontrib.dementia.widgets.signals import DATA
+from orangecontrib.dementia.widgets.signals import TakesData
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,19 +27,15 @@ def _summarize(recipe: ClusterRecipe) -> PartialSummary:
     return PartialSummary("recipe", escape(recipe.clusterer.label()))
 
 
-class ClusterWidget(PictureWidget, openclass=True):  # type: ignore[call-arg]
+class ClusterWidget(TakesData, PictureWidget, openclass=True):  # type: ignore[call-arg]
     """A subclass gives `add_controls`, `clusterer` and `draw`. Its controls call `commit`."""
 
     idle_text = "Wire Clusters into a Robust SVM. With Data, the clusters are drawn here."
-
-    class Inputs:
-        data = Input("Data", DATA, default=True)
 
     class Outputs:
         clusters = Output("Clusters", ClusterRecipe, default=True, dynamic=False)
 
     def __init__(self) -> None:
-        self.incoming: Pipeline | None = None
         super().__init__()
         self.tabs.removeTab(1)
         self.tabs.setTabBarAutoHide(True)
@@ -49,13 +44,6 @@ class ClusterWidget(PictureWidget, openclass=True):  # type: ignore[call-arg]
     def clusterer(self) -> Clusterer:
         """The recipe that the controls describe."""
         raise NotImplementedError
-
-    @Inputs.data
-    def set_data(self, data: Table | Pipeline | None) -> None:
-        self.incoming = None if data is None else Pipeline.of(data)
-
-    def handleNewSignals(self) -> None:
-        self.commit()
 
     def commit(self) -> None:
         has_cohort = self.incoming is not None and self.incoming.cohort is not None

@@ -6,6 +6,7 @@ from dataclasses import replace
 from Orange.base import Learner, Model
 from Orange.widgets.widget import Output
 
+from orangecontrib.dementia.errors import DementiaError
 from orangecontrib.dementia.evaluation.insight import Insight
 from orangecontrib.dementia.learners.base import DiagnosticLearner, Training
 from orangecontrib.dementia.pipeline.columns import refuse_preview
@@ -34,15 +35,12 @@ class LearnerWidget(PictureWidget, openclass=True):  # type: ignore[call-arg]
         """What works out the picture, off the GUI thread. It must not touch the widget."""
         raise NotImplementedError
 
-    def handleNewSignals(self) -> None:
-        self.commit()
-
     def commit(self) -> None:
         self.blank(busy=False)
         self.Outputs.model.send(None)
         try:
             learner = self.learner()
-        except ValueError as error:
+        except DementiaError as error:
             self.Outputs.learner.send(None)
             self.on_exception(error)
             return
@@ -57,7 +55,10 @@ class LearnerWidget(PictureWidget, openclass=True):  # type: ignore[call-arg]
         self.Outputs.model.send(model)
 
     def facts(self) -> list[tuple[str, object]]:
-        learner = self.learner()
+        try:
+            learner = self.learner()
+        except DementiaError as error:
+            return [("Error", error)]
         return [("Pipeline", learner.pipeline_label()), ("Method", learner.classifier.describe())]
 
 

@@ -1,36 +1,28 @@
 from collections.abc import Callable
 
-from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import Input
 
 from orangecontrib.dementia.evaluation.learner_insights import Choice, cost_insight
 from orangecontrib.dementia.learners.supervised import SVM
-from orangecontrib.dementia.pipeline.preprocess import Pipeline
 from orangecontrib.dementia.widgets.choices import draw_choices
 from orangecontrib.dementia.widgets.controls import number
 from orangecontrib.dementia.widgets.learner import LearnerWidget
-from orangecontrib.dementia.widgets.signals import DATA
+from orangecontrib.dementia.widgets.signals import TakesData
 
 KERNELS = {"rbf": "Radial (RBF), as in the MRI paper", "linear": "Linear"}
 
 
-class OWDiagnosticSVM(LearnerWidget):
+class OWDiagnosticSVM(TakesData, LearnerWidget):
     name = "Diagnostic SVM"
     description = "A support vector machine that weighs the diagnoses equally and chooses its own C."
     icon = "icons/diagnostic-svm.svg"
     priority = 210
     keywords = "support vector machine, classifier, rbf, linear"
 
-    class Inputs:
-        data = Input("Data", DATA, default=True)
-
     kernel = Setting(0)
     fixed_cost = Setting(0)
     cost = Setting(1.0)
-
-    incoming: Pipeline | None = None
 
     def add_controls(self) -> None:
         gui.radioButtons(self.controlArea, self, "kernel", [*KERNELS.values()], box="Kernel", callback=self.commit)
@@ -43,10 +35,6 @@ class OWDiagnosticSVM(LearnerWidget):
     def fix_cost(self) -> None:
         self.fixed_cost = 1
         self.commit()
-
-    @Inputs.data
-    def set_data(self, data: Table | Pipeline | None) -> None:
-        self.incoming = None if data is None else Pipeline.of(data)
 
     def learner(self) -> SVM:
         return SVM([*KERNELS][self.kernel], self.cost if self.fixed_cost else None, self.incoming)

@@ -65,9 +65,3 @@ class OWRobustSVM(BoundaryWidget):
     def on_done(self, result: tuple[Model, Insight]) -> None:
         super().on_done(result)
         self.Outputs.scores.send(result[1].scores)
-
-    def facts(self) -> list[tuple[str, object]]:
-        try:
-            return super().facts()
-        except ValueError as error:
-            return [("Error", error)]

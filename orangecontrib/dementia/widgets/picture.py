@@ -38,6 +38,12 @@ class PictureWidget(StudyWidget, openclass=True):  # type: ignore[call-arg]
     def add_controls(self) -> None:
         raise NotImplementedError
 
+    def commit(self) -> None:
+        raise NotImplementedError
+
+    def handleNewSignals(self) -> None:
+        self.commit()
+
     def draw(self, picture: Any) -> None:
         raise NotImplementedError
 

@@ -13,10 +13,9 @@ from Orange.widgets.widget import Input
 
 from orangecontrib.dementia.evaluation.cluster_maps import ScanMap
 from orangecontrib.dementia.evaluation.pet_insights import boundary_insight
-from orangecontrib.dementia.pipeline.preprocess import Pipeline
 from orangecontrib.dementia.widgets.learner import LearnerWidget
 from orangecontrib.dementia.widgets.plot import GREY, Plot, colour
-from orangecontrib.dementia.widgets.signals import DATA
+from orangecontrib.dementia.widgets.signals import TakesData
 
 
 def draw_scans(plot: Plot, picture: ScanMap, title: str = "", width: int = 1) -> None:
@@ -28,18 +27,16 @@ def draw_scans(plot: Plot, picture: ScanMap, title: str = "", width: int = 1) ->
     plot.name_axes(*picture.axes, title)
 
 
-class BoundaryWidget(LearnerWidget, openclass=True):  # type: ignore[call-arg]
+class BoundaryWidget(TakesData, LearnerWidget, openclass=True):  # type: ignore[call-arg]
     """A subclass gives `add_settings`, `learner` and `plot_title`."""
 
     plot_title = ""
 
-    class Inputs:
-        data = Input("Data", DATA, default=True)
+    class Inputs(TakesData.Inputs):
         unlabelled = Input("Unlabelled Data", Table)
 
     pair = Setting("", schema_only=True)
 
-    incoming: Pipeline | None = None
     unlabelled: Table | None = None
 
     def add_settings(self) -> None:
@@ -50,10 +47,6 @@ class BoundaryWidget(LearnerWidget, openclass=True):  # type: ignore[call-arg]
         self.pairs = QComboBox(sizeAdjustPolicy=QComboBox.AdjustToMinimumContentsLengthWithIcon)
         self.pairs.textActivated.connect(self.show_pair)
         gui.vBox(self.controlArea, "Diagnoses to plot").layout().addWidget(self.pairs)
-
-    @Inputs.data
-    def set_data(self, data: Table | Pipeline | None) -> None:
-        self.incoming = None if data is None else Pipeline.of(data)
 
     @Inputs.unlabelled
     def set_unlabelled(self, table: Table | None) -> None:

@@ -5,13 +5,26 @@ from html import escape
 from typing import Any
 
 from Orange.data import Table
-from Orange.widgets.widget import MultiInput, Output
+from Orange.widgets.widget import Input, MultiInput, Output
 from orangewidget.utils.signals import PartialSummary, summarize
 
 from orangecontrib.dementia.errors import counted
 from orangecontrib.dementia.pipeline.preprocess import Pipeline
 
 DATA = (Table, Pipeline)
+
+
+class TakesData:
+    """Gives a widget one Data input, which it reads as `incoming`."""
+
+    incoming: Pipeline | None = None
+
+    class Inputs:
+        data = Input("Data", DATA, default=True)
+
+    @Inputs.data
+    def set_data(self, data: Table | Pipeline | None) -> None:
+        self.incoming = None if data is None else Pipeline.of(data)
 
 
 def side_output(name: str, kind: type = Table) -> Output:

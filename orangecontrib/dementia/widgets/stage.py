@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from Orange.data import Table
-from Orange.widgets.widget import Input, Output
+from Orange.widgets.widget import Output
 
 from orangecontrib.dementia.cohort.scores import Scores
 from orangecontrib.dementia.evaluation.insight import Insight
@@ -12,14 +12,11 @@ from orangecontrib.dementia.methods.protocol import Step
 from orangecontrib.dementia.pipeline.columns import refuse_preview
 from orangecontrib.dementia.pipeline.preprocess import Fit, Pipeline
 from orangecontrib.dementia.widgets.picture import PictureWidget
-from orangecontrib.dementia.widgets.signals import DATA, side_output
+from orangecontrib.dementia.widgets.signals import TakesData, side_output
 
 
-class StageWidget(PictureWidget, openclass=True):  # type: ignore[call-arg]
+class StageWidget(TakesData, PictureWidget, openclass=True):  # type: ignore[call-arg]
     """A subclass gives `add_controls`, `step`, `inspector` and `draw`. Its controls call `commit`."""
-
-    class Inputs:
-        data = Input("Data", DATA, default=True)
 
     class Outputs:
         pipeline = Output("Pipeline", Pipeline, default=True, dynamic=False)
@@ -27,7 +24,6 @@ class StageWidget(PictureWidget, openclass=True):  # type: ignore[call-arg]
         scores = side_output("Scores", Scores)
 
     def __init__(self) -> None:
-        self.incoming: Pipeline | None = None
         super().__init__()
         self.commit()
 
@@ -38,13 +34,6 @@ class StageWidget(PictureWidget, openclass=True):  # type: ignore[call-arg]
     def inspector(self) -> Callable[[Fit], Insight]:
         """What works out the picture, off the GUI thread. It must not touch the widget."""
         raise NotImplementedError
-
-    @Inputs.data
-    def set_data(self, data: Table | Pipeline | None) -> None:
-        self.incoming = None if data is None else Pipeline.of(data)
-
-    def handleNewSignals(self) -> None:
-        self.commit()
 
     def commit(self) -> None:
         """With no Data the Pipeline holds this step alone, which Orange's Test and Score can still use."""
