@@ -88,6 +88,7 @@ def test_tables_of_two_sites_stack(save):
         (["ID,Dx,Lhippo\na,HC,4000\na,AD,4000\n"], "a has two diagnoses"),
         (["ID\tlh_insula_thickness\na\t2,451\nb\t3,002\n"], "2,451 in column lh_insula_thickness could have"),
         (["ID;Lhippo\na;4.408\nb;980\n"], "4.408 in column Lhippo could have"),
+        (["ID;Age;lh_insula_thickness\na;71,5;2.451\nb;60;3.002\n"], "which no cortex is"),
         (["ID,Dx,Age\na,HC,70\n"], "no table of measures"),
     ],
 )

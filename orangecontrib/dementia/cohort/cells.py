@@ -23,7 +23,7 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".table", ".dat", ".xlsx", ".xlsm", 
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "gb18030", "cp932")
 
-_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\ufeff"))
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\ufeff"))
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,7 @@ def _rows(path: Path, numbered: Iterable[tuple[int, list[str]]]) -> list[tuple[i
     rows, width = [], 0
     for line, cells in numbered:
         checkpoint()
-        whole = "".join(cells)
-        if not whole.isascii() or "\0" in whole:
+        if not "".join(cells).isascii():
             cells = [unicodedata.normalize("NFKC", cell).translate(_INVISIBLE) for cell in cells]
         cells = list(map(str.strip, cells))
         if any(cells):
@@ -91,7 +90,7 @@ def _text_page(path: Path, content: bytes) -> Page:
         raise DementiaError(f"{path.name} is not a table in text. Save it as CSV (UTF-8) or .xlsx.") from error
     if text.startswith(("# Title Segmentation", "# Table of FreeSurfer")):
         raise DementiaError(f"{path.name} is one subject's file, not a table of subjects. Choose the subjects folder.")
-    lines = io.StringIO(text, newline=None)
+    lines = io.StringIO(text.replace("\0", ""), newline=None)
     delimiter = _delimiter(lines)
     lines.seek(0)
     source = (line.strip() for line in lines) if delimiter == " " else lines

@@ -7,11 +7,14 @@ from functools import cached_property
 
 import numpy as np
 
+from orangecontrib.dementia.jobs import checkpoint
+
 _MISSING_WORDS = "NA N/A N.A. NaN NULL <NA> missing - -- — – . ? #N/A #NA #NV #DIV/0! #VALUE! #REF! #NUM! #NULL! #NAME?"
 MISSING = frozenset(
     spelling for word in _MISSING_WORDS.split() for spelling in (word, word.lower(), word.upper(), word.capitalize())
 )
 
+_ROWS_AT_ONCE = 100
 _GAPS = str.maketrans({"−": "-", **dict.fromkeys(" '’", "_")})
 _NUMBER = {
     mark: re.compile(
@@ -33,7 +36,9 @@ class Column:
 
     @cached_property
     def filled(self) -> np.ndarray:
-        return self.texts != ""
+        filled = ~np.isnan(self.numbers)
+        filled[~filled] = self.texts[~filled] != ""
+        return filled
 
     @property
     def unreadable(self) -> np.ndarray:
@@ -67,11 +72,13 @@ def read_columns(names: Sequence[str], cells: np.ndarray, usual_mark: str = "") 
     In 1,234 and 1.234 the mark is decimal or sets off thousands. The rest of the column settles that, then the rest of
     the table. Failing that a point is decimal, unless the format's `usual_mark` is a comma.
     """
-    cells = cells.T.copy()
-    marks = [_decimal_marks(texts) for texts in cells]
+    numbers, plain = _plain_numbers(cells)
+    # Most tables have no decimal comma anywhere, and then no point needs a second look.
+    commas = usual_mark == "," or any("," in "".join(texts.tolist()) for texts in cells.T[~plain])
+    marks = [_decimal_marks(texts) if commas else None for texts in cells.T]
     of_table = {"."} if usual_mark == "." else set().union(*(found for found in marks if found))
     columns = []
-    for name, texts, found in zip(names, cells, marks, strict=True):
+    for place, (name, texts, found) in enumerate(zip(names, cells.T, marks, strict=True)):
         possible, doubt = {"."} if found is None else found or of_table, ""
         if len(possible) != 1:
             two_ways = [text for text in texts if _is_number(text, ".") and _is_number(text, ",")]
@@ -82,7 +89,10 @@ def read_columns(names: Sequence[str], cells: np.ndarray, usual_mark: str = "") 
                     f"{cell} in column {name} could have a decimal mark or a mark for thousands. "
                     "Save the table with one decimal mark and no marks for thousands, or as .xlsx."
                 )
-        columns.append(Column(name, texts, _numbers(texts, "".join(sorted(possible, reverse=True)) or "."), doubt))
+        if not plain[place] or possible == {","}:
+            known = {text: _number(text, "".join(sorted(possible, reverse=True)) or ".") for text in set(texts)}
+            numbers[place] = [known[text] for text in texts]
+        columns.append(Column(name, texts, numbers[place], doubt))
     return columns
 
 
@@ -104,15 +114,23 @@ def _decimal_marks(texts: np.ndarray) -> set[str] | None:
     }
 
 
-def _numbers(texts: np.ndarray, marks: str) -> np.ndarray:
-    if marks == "." and "_" not in "".join(texts.tolist()):
-        try:
-            numbers = np.array([float(text or "nan") for text in texts.tolist()])
-            return np.where(np.isfinite(numbers), numbers, np.nan)
-        except ValueError:
-            pass
-    known = {text: _number(text, marks) for text in set(texts)}
-    return np.array([known[text] for text in texts], float)
+def _plain_numbers(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A row of numbers for each column, and which columns hold only numbers as Python writes them.
+
+    Cells lie in memory row by row, so a few rows at a time is several times faster than a column at a time.
+    """
+    numbers, plain = np.full(cells.shape[::-1], np.nan), np.ones(cells.shape[1], bool)
+    for start in range(0, len(cells), _ROWS_AT_ONCE):
+        checkpoint()
+        for place, texts in enumerate(cells[start : start + _ROWS_AT_ONCE].T.tolist()):
+            plain[place] &= "_" not in "".join(texts)
+            if plain[place]:
+                try:
+                    numbers[place, start : start + len(texts)] = [float(text or "nan") for text in texts]
+                except ValueError:
+                    plain[place] = False
+    numbers[np.isinf(numbers)] = np.nan
+    return numbers, plain
 
 
 def _number(text: str, marks: str) -> float:

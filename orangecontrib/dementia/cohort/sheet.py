@@ -130,13 +130,15 @@ def _sheet(page: Page, title: str, worksheets: tuple[str, ...]) -> Sheet:
                 f"Line {line} of {title} has {len(texts)} cells, but the header has {width}. "
                 "Perhaps a cell holds the separator: put quotation marks around it, or save the table as .xlsx."
             )
-        cells[row, : len(texts)] = ["" if text in MISSING else text for text in texts[:width]]
+        if not MISSING.isdisjoint(texts):
+            texts = ["" if text in MISSING else text for text in texts]
+        cells[row, : len(texts)] = texts[:width]
     header = [" ".join(name.split()).lstrip("# ") for name in header] + [""] * (width - len(header))
     used = [place for place in range(width) if header[place] or cells[:, place].any()]
     names = _distinct([header[place] or UNNAMED.format(number) for number, place in enumerate(used, 1)])
     return Sheet(
         title,
-        tuple(read_columns(names, cells[:, used], page.usual_mark)),
+        tuple(read_columns(names, cells[:, used] if len(used) < width else cells, page.usual_mark)),
         np.array([line for line, _ in body]),
         np.array([not page.worksheet and len(texts) <= max(used, default=0) for _, texts in body]),
         page.worksheet,

@@ -22,6 +22,8 @@ from orangecontrib.dementia.freesurfer.results import Results
 from orangecontrib.dementia.freesurfer.selection import MEASURES, Offer, Selection, in_usual_order, without_false_zeros
 from orangecontrib.dementia.jobs import progress
 
+THICKEST = 10
+
 
 @dataclass(frozen=True, eq=False)
 class _Part:
@@ -130,6 +132,12 @@ def _part(sheet: Sheet, known: list[tuple[Feature, Column]], choices: Choices) -
     found = known + [(Feature(column.name), column) for column in unknown]
     if doubts := [column.doubt for _, column in found if column.doubt]:
         raise DementiaError(f"{sheet.title}: {doubts[0]}")
+    for feature, column in found:
+        if feature.measure == "thickness" and 2 * (column.numbers > THICKEST).sum() > column.filled.sum():
+            raise DementiaError(
+                f"{column.name} in {sheet.title} is over {THICKEST} mm for most scans, which no cortex is. "
+                "Its decimal marks were probably lost in a spreadsheet. Make the table again."
+            )
     values = np.array(table_columns.numbers(found)).reshape(len(found), len(sheet.lines))
     named, problems = table_rows.scans_of(sheet, ids, ~np.isnan(values).all(axis=0))
     rows = np.array([row for row, scan in enumerate(named) if scan is not None], int)

@@ -1,6 +1,6 @@
 """The FreeSurfer Reader's lists of atlases, measures, hemispheres and regions to tick."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from AnyQt.QtCore import Qt
@@ -8,8 +8,7 @@ from AnyQt.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 from Orange.widgets import gui
 
 from orangecontrib.dementia.freesurfer.selection import HEMISPHERES, Offer, Selection, rivals
-from orangecontrib.dementia.widgets.checklist import Checklist
-from orangecontrib.dementia.widgets.reader_views import add_buttons
+from orangecontrib.dementia.widgets.reader_views import SteadyChecklist, add_buttons
 
 _MEASURES = {
     "area": "Surface area",
@@ -26,7 +25,6 @@ class FeaturePicker(QWidget):
     def __init__(self, changed: Callable[[Selection], None]) -> None:
         super().__init__()
         self.changed, self.chosen = changed, Selection()
-        self._titles: dict[Checklist, Mapping[str, str]] = {}
         self.setLayout(QVBoxLayout())
         columns = QHBoxLayout()
         self.layout().addLayout(columns)
@@ -44,9 +42,9 @@ class FeaturePicker(QWidget):
         add_buttons(third, ("All", lambda: self._tick_shown(True)), ("None", lambda: self._tick_shown(False)))
         add_buttons(first, ("The Paper's Features", lambda: changed(Selection())))
 
-    def _list(self, column: QWidget, title: str, changed: Callable[[list[str]], None]) -> Checklist:
+    def _list(self, column: QWidget, title: str, changed: Callable[[list[str]], None]) -> SteadyChecklist:
         gui.widgetLabel(column, title)
-        checklist = Checklist(column, changed)
+        checklist = SteadyChecklist(column, changed)
         checklist.setMinimumWidth(60)
         return checklist
 
@@ -55,19 +53,13 @@ class FeaturePicker(QWidget):
         self.chosen = chosen = offer.chosen
         atlases = dict.fromkeys(chosen.atlases or (), 0) | dict(offer.atlases)
         order = [*dict(offer.atlases), *atlases]
-        self._fill(self.atlases, {name: f"{name} ({atlases[name]:,})" for name in order}, chosen.atlases or ())
+        self.atlases.offer({name: f"{name} ({atlases[name]:,})" for name in order}, chosen.atlases or ())
         measures = {name: _MEASURES.get(name, name.capitalize()) for name in offer.measures}
-        self._fill(self.measures, measures, chosen.measures or ())
-        self._fill(self.hemispheres, {name: name.capitalize() for name in HEMISPHERES}, chosen.hemispheres)
-        self._fill(self.regions, {name: name for name in offer.regions}, set(offer.regions) - set(chosen.without))
+        self.measures.offer(measures, chosen.measures or ())
+        self.hemispheres.offer({name: name.capitalize() for name in HEMISPHERES}, chosen.hemispheres)
+        self.regions.offer({name: name for name in offer.regions}, set(offer.regions) - set(chosen.without))
         self.hemispheres.setEnabled(bool(offer.atlases))
         self._filter()
-
-    def _fill(self, checklist: Checklist, titles: Mapping[str, str], ticked: Collection[str]) -> None:
-        """A list that is already right is left alone, so that the user keeps their place in it."""
-        if titles != self._titles.get(checklist) or checklist.ticked() != [key for key in titles if key in ticked]:
-            checklist.offer(titles, ticked)
-            self._titles[checklist] = titles
 
     def _set(self, **changes: tuple[str, ...]) -> None:
         self.chosen = replace(self.chosen, **changes)
@@ -78,22 +70,22 @@ class FeaturePicker(QWidget):
         displaced = {other for name in names if name not in (self.chosen.atlases or ()) for other in rivals(name)}
         kept = tuple(name for name in names if name not in displaced)
         self.atlases.blockSignals(True)
-        for row, name in enumerate(self._titles[self.atlases]):
+        for row, name in enumerate(self.atlases.titles):
             if name in displaced:
                 self.atlases.item(row).setCheckState(Qt.Unchecked)
         self.atlases.blockSignals(False)
         self._set(atlases=kept)
 
     def _set_regions(self, names: Collection[str]) -> None:
-        listed = self._titles[self.regions]
+        listed = self.regions.titles
         elsewhere = [name for name in self.chosen.without if name not in listed]
         self._set(without=(*elsewhere, *(name for name in listed if name not in names)))
 
     def _tick_shown(self, tick: bool) -> None:
-        shown = {name for row, name in enumerate(self._titles[self.regions]) if not self.regions.isRowHidden(row)}
+        shown = {name for row, name in enumerate(self.regions.titles) if not self.regions.isRowHidden(row)}
         ticked = set(self.regions.ticked())
         self._set_regions(ticked | shown if tick else ticked - shown)
 
     def _filter(self) -> None:
-        for row, name in enumerate(self._titles.get(self.regions, ())):
+        for row, name in enumerate(self.regions.titles):
             self.regions.setRowHidden(row, self.search.text().casefold() not in name.casefold())

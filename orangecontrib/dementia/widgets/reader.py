@@ -19,11 +19,10 @@ from orangecontrib.dementia.cohort.sheet import ROLES, Choices
 from orangecontrib.dementia.errors import listing
 from orangecontrib.dementia.widgets import reader_work
 from orangecontrib.dementia.widgets.base import StudyWidget, text_label
-from orangecontrib.dementia.widgets.checklist import Checklist
 from orangecontrib.dementia.widgets.controls import number
 from orangecontrib.dementia.widgets.reader_paths import restored, stored
 from orangecontrib.dementia.widgets.reader_sheet import SheetPanel, narrow_combo
-from orangecontrib.dementia.widgets.reader_views import DiagnosesView, ScansView, add_buttons
+from orangecontrib.dementia.widgets.reader_views import DiagnosesView, ScansView, SteadyChecklist, add_buttons
 from orangecontrib.dementia.widgets.reader_work import Found, Outcome, Request
 
 TABLES = f"Tables ({' '.join(f'*{suffix}' for suffix in SUFFIXES)});;All files (*)"
@@ -110,7 +109,7 @@ class ReaderWidget(StudyWidget, openclass=True):  # type: ignore[call-arg]
         self.unlabelled.clicked.connect(lambda ticked: self.choose(unlabelled=ticked))
         page = QWidget()
         page.setLayout(QVBoxLayout())
-        self.sheet_features = Checklist(page, lambda names: self.choose(features=tuple(names)))
+        self.sheet_features = SteadyChecklist(page, lambda names: self.choose(features=tuple(names)))
         text_label(
             page,
             "Tick a column of the sheet, such as age or sex, to make it a feature. Scores such as MMSE and CDR helped "

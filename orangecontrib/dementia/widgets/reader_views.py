@@ -1,6 +1,6 @@
 """The tabs that both readers show: diagnoses, scans and problems."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from AnyQt.QtCore import QAbstractTableModel, QModelIndex, Qt
@@ -15,6 +15,7 @@ from AnyQt.QtWidgets import (
 )
 
 from orangecontrib.dementia.widgets.base import text_label
+from orangecontrib.dementia.widgets.checklist import Checklist
 
 
 def add_buttons(parent: QWidget, *buttons: tuple[str, Callable[[], None]]) -> list[QPushButton]:
@@ -41,6 +42,17 @@ def _tidy(view: QTableView) -> None:
     view.horizontalHeader().setStretchLastSection(True)
     view.horizontalHeader().setDefaultAlignment(Qt.AlignLeft)
     view.horizontalHeader().setResizeContentsPrecision(60)
+
+
+class SteadyChecklist(Checklist):
+    """A list that is already right is left alone, so that the user keeps their place in it."""
+
+    titles: Mapping[str, str] = {}
+
+    def offer(self, titles: Mapping[str, str], ticked: Collection[str]) -> None:
+        if list(titles.items()) != list(self.titles.items()) or set(self.ticked()) != set(ticked).intersection(titles):
+            super().offer(titles, ticked)
+            self.titles = titles
 
 
 class DiagnosesView(QWidget):
