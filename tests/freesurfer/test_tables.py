@@ -126,6 +126,10 @@ def test_scores_and_row_numbers_never_become_features(save):
         read_freesurfer(save(text), save("ID,Dx\n0,HC\n1,AD\n", "sheet.csv"))
 
 
+def test_negative_numbers_in_a_spreadsheets_styles(save):
+    assert read_freesurfer(save("f1,f2,dx\n(0.5),0.25-,HC\n1.5,−2.5,AD\n")).X.tolist() == [[-0.5, -0.25], [1.5, -2.5]]
+
+
 def test_repeated_ids_with_a_visit_column_are_visits(save):
     path = save("ID,Visit,Dx,Lhippo\na,m12,AD,3000\na,m6,MCI,3100\nb,bl,HC,4000\n")
     assert column(read_freesurfer(path), "Dx") == ["MCI", "HC"]

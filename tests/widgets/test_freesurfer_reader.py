@@ -138,6 +138,15 @@ def test_a_look_at_the_example_keeps_the_choices_for_ones_own_files(bench, reade
     assert bench.output(reader.Outputs.data).domain.class_var.name == "CDR"
 
 
+def test_features_ticked_in_the_example_do_not_stop_ones_own_files(bench, study):
+    widget = bench.make(OWFreeSurferReader)
+    bench.wait(widget)
+    tick(widget.picker.atlases, "Subcortical", Qt.Unchecked)
+    assert len(bench.output(widget.Outputs.data).domain.attributes) == 197 - 45
+    widget.open_files([study / "subjects"])
+    assert len(bench.output(widget.Outputs.data).domain.attributes) == 181
+
+
 def test_markup_stays_text_and_the_report_holds_no_path(reader, study):
     showing = [label for label in reader.findChildren(QLabel) if "<b>y" in label.text()]
     assert showing and all(label.textFormat() == Qt.PlainText for label in showing)

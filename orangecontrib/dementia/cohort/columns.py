@@ -96,8 +96,15 @@ def read_columns(names: Sequence[str], cells: np.ndarray, usual_mark: str = "") 
     return columns
 
 
+def _usual(text: str) -> str:
+    """With one kind of gap between thousands, and a minus in front where a spreadsheet wrote (1.5) or 1.5-."""
+    if len(text) > 2 and text[0] + text[-1] == "()":
+        text = f"-{text[1:-1]}"
+    return (f"-{text[:-1]}" if text.endswith("-") else text).translate(_GAPS)
+
+
 def _is_number(text: str, mark: str) -> bool:
-    return bool(_NUMBER[mark].fullmatch(text.translate(_GAPS)))
+    return bool(_NUMBER[mark].fullmatch(_usual(text)))
 
 
 def _decimal_marks(texts: np.ndarray) -> set[str] | None:
@@ -136,6 +143,6 @@ def _plain_numbers(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _number(text: str, marks: str) -> float:
     for mark in marks:
         if _is_number(text, mark):
-            number = float(re.sub(rf"[^-+\deE{mark}]", "", text.translate(_GAPS)).replace(",", "."))
+            number = float(re.sub(rf"[^-+\deE{mark}]", "", _usual(text)).replace(",", "."))
             return number if np.isfinite(number) else np.nan
     return np.nan

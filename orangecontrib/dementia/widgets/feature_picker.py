@@ -1,7 +1,7 @@
 """The FreeSurfer Reader's lists of atlases, measures, hemispheres and regions to tick."""
 
 from collections.abc import Callable, Collection
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
@@ -22,7 +22,9 @@ _MEASURES = {
 
 
 class FeaturePicker(QWidget):
-    def __init__(self, changed: Callable[[Selection], None]) -> None:
+    """`changed` gets the fields of `Selection` that the user changed, as keywords."""
+
+    def __init__(self, changed: Callable[..., None]) -> None:
         super().__init__()
         self.changed, self.chosen = changed, Selection()
         self.setLayout(QVBoxLayout())
@@ -40,7 +42,7 @@ class FeaturePicker(QWidget):
         self.search.textChanged.connect(self._filter)
         third.layout().insertWidget(1, self.search)
         add_buttons(third, ("All", lambda: self._tick_shown(True)), ("None", lambda: self._tick_shown(False)))
-        add_buttons(first, ("The Paper's Features", lambda: changed(Selection())))
+        add_buttons(first, ("The Paper's Features", lambda: changed(**asdict(Selection()))))
 
     def _list(self, column: QWidget, title: str, changed: Callable[[list[str]], None]) -> SteadyChecklist:
         gui.widgetLabel(column, title)
@@ -63,7 +65,7 @@ class FeaturePicker(QWidget):
 
     def _set(self, **changes: tuple[str, ...]) -> None:
         self.chosen = replace(self.chosen, **changes)
-        self.changed(self.chosen)
+        self.changed(**changes)
 
     def _set_atlases(self, names: list[str]) -> None:
         """Ticking DKT unticks Desikan-Killiany."""

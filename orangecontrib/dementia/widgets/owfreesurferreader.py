@@ -1,7 +1,6 @@
 """FreeSurfer Reader: subject folders or group tables, and a subject sheet, as a cohort."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -33,17 +32,24 @@ class OWFreeSurferReader(ReaderWidget):
     selection: dict[str, Any] = Setting({}, schema_only=True)
 
     def add_controls(self) -> None:
+        self._selections: dict[bool, dict[str, Any]] = {}
         self.picker = FeaturePicker(self.select)
         self.tabs.insertTab(1, self.picker, "Features")
 
     def finder(self) -> Callable[[Request], Found]:
         return partial(_find, Selection(**{field: tuple(names) for field, names in self.selection.items()}))
 
-    def select(self, selection: Selection) -> None:
-        self.selection = {
-            field: names for field, names in asdict(selection).items() if names != getattr(Selection, field)
-        }
+    def select(self, **changes: Any) -> None:
+        """Change fields of `Selection`."""
+        fields = self.selection | changes
+        self.selection = {field: names for field, names in fields.items() if names != getattr(Selection, field)}
         self.read()
+
+    def open_example(self, key: str, new_files: bool = False) -> None:
+        # The examples have other atlases than the user's files, so each keeps its own selection.
+        self._selections[bool(self.example)] = self.selection
+        self.selection = self._selections.get(bool(key), {})
+        super().open_example(key, new_files)
 
     def still_holds(self, changed: set[str]) -> Outcome:
         # In a table that has its own columns, the choice of them decides which of the rest are features.
