@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from orangecontrib.dementia.cohort import identity
+from orangecontrib.dementia.cohort import diagnoses, identity
 from orangecontrib.dementia.cohort.columns import Column
 from orangecontrib.dementia.cohort.features import from_name
 from orangecontrib.dementia.cohort.matching import ID_NAMES, is_adni, is_row_number, usual_column
@@ -38,7 +38,8 @@ def id_column(sheet: Sheet, choices: Choices) -> Column | None:
     for column in columns:
         distinct = column.filled.sum() == len(set(column.texts) - {""}) > 0.8 * len(column.texts)
         whole = column is first and not np.nansum(column.numbers % 1)
-        if distinct and (whole or not column.is_numeric) and column.name != choices.diagnosis:
+        diagnosis = column.name == choices.diagnosis or plain_name(column.name) in diagnoses.COLUMN_NAMES
+        if distinct and (whole or not column.is_numeric) and not diagnosis:
             return column
     return None
 
