@@ -9,10 +9,10 @@ from unittest import mock
 
 import nibabel
 import numpy as np
-from tests.pet.scans import Pose, scanned, simulated_fdg
 
 from orangecontrib.dementia.atlases import shipped
 from orangecontrib.dementia.pet import cache, extract_pet
+from tests.pet.scans import Pose, scanned, simulated_fdg
 
 ATLAS, TEMPLATE = shipped.DATA / "aal.nii.gz", shipped.DATA / "template.nii.gz"
 
@@ -81,9 +81,9 @@ def through_widget(folder, **extraction):
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     import Orange.widgets.utils.webview  # noqa: F401 (WebEngine must be imported before the application exists)
     from AnyQt.QtWidgets import QApplication
-    from tests.workbench import Workbench
 
     from orangecontrib.dementia.widgets.owpetextractor import OWPETExtractor
+    from tests.workbench import Workbench
 
     app = QApplication.instance() or QApplication(["benchmark"])
     with Workbench() as bench:

@@ -5,7 +5,7 @@ from functools import cache
 
 import nibabel
 import numpy as np
-from scipy.ndimage import gaussian_filter, map_coordinates
+from scipy.ndimage import binary_fill_holes, distance_transform_edt, gaussian_filter, map_coordinates
 from scipy.spatial.transform import Rotation
 
 from orangecontrib.dementia.atlases.shipped import DATA
@@ -90,3 +90,24 @@ def simulated_fdg():
     head = gaussian_filter(grey.get_fdata() + white.get_fdata(), 4) > 0.03
     values = gaussian_filter(grey.get_fdata() + 0.3 * white.get_fdata() + 0.15 * head, 1.3) + 0.01
     return nibabel.Nifti1Image((8000 * values).astype(np.float32), grey.affine)
+
+
+def coarse(image):
+    """At 4 mm, for tests in which only the files matter."""
+    return image.slicer[::2, ::2, ::2]
+
+
+def save(image, path):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    nibabel.save(image, path)
+    return path
+
+
+def simulated_mri(fluid, grey, white, scalp):
+    """A head whose tissues have these brightnesses."""
+    shares = [nibabel.load(DATA / f"{name}.nii.gz") for name in ("grey", "white")]
+    tissue = shares[0].get_fdata() + shares[1].get_fdata()
+    outside = distance_transform_edt(~binary_fill_holes(gaussian_filter(tissue, 2) > 0.3), 2)
+    values = grey * shares[0].get_fdata() + white * shares[1].get_fdata() + fluid * (outside == 0) * (1 - tissue)
+    values += scalp * (abs(outside - 10) < 4) + np.random.default_rng(0).rayleigh(0.02, values.shape)
+    return nibabel.Nifti1Image((500 * values).astype(np.float32), shares[0].affine)

@@ -38,7 +38,7 @@ class Volume:
     def covers(self, points: np.ndarray) -> np.ndarray:
         """Whether each point lies within the image."""
         indices = self._indices(points)
-        return ((indices >= 0) & (indices < self.values.shape)).all(axis=-1)
+        return np.asarray(((indices >= 0) & (indices < self.values.shape)).all(axis=-1))
 
     def nearest(self, points: np.ndarray) -> np.ndarray:
         """The value of the voxel that each point lies in, or 0 outside the image."""

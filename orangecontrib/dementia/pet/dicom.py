@@ -87,7 +87,7 @@ def _described(header: Any, id_field: str, folder: Path) -> Series:
         return " ".join(str(header.get(tag) or "").split())
 
     def digest(tag: str) -> str:
-        return hashlib.sha256(text(tag).encode()).hexdigest()[:16]
+        return hashlib.sha256(text(tag).encode()).hexdigest()[:16] if text(tag) else ""
 
     corrections = text("CorrectedImage") + text("AttenuationCorrected")
     drug = (header.get("RadiopharmaceuticalInformationSequence") or [{}])[0]

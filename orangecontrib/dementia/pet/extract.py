@@ -69,7 +69,8 @@ def extract_pet(
     `Extraction`, and `choices` are those about the sheet. A scan that cannot be measured is left out with a warning.
     `pet_cohort` gives all the problems.
     """
-    choices = replace(choices or Choices(), **({} if diagnosis is None else {"diagnosis": diagnosis}))
+    if diagnosis is not None:
+        choices = replace(choices or Choices(), diagnosis=diagnosis)
     cohort = pet_cohort(source, sheet, choices, Extraction(register, scale, **settings))
     for problem in cohort.problems:
         if problem.effect is Effect.LEFT_OUT:

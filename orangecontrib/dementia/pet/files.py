@@ -32,6 +32,11 @@ def stem(path: Path) -> str:
     return _IMAGE.sub("", path.name)
 
 
+def before_spm(name: str) -> str:
+    """Without what SPM puts before the name of a file that it has warped, and perhaps resliced or smoothed."""
+    return re.sub(r"^(s\d{0,2})?w(r|mean)*_?(?=.)", "", name)
+
+
 def beside(path: Path, suffix: str) -> Path:
     return path.with_name(stem(path) + suffix)
 

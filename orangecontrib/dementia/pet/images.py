@@ -9,8 +9,8 @@ from typing import Any
 
 import nibabel
 import numpy as np
+from isal import igzip, isal_zlib
 from nibabel.filebasedimages import ImageFileError
-from nibabel.openers import ImageOpener
 from nibabel.spatialimages import HeaderDataError
 from scipy.io.matlab import MatReadError
 
@@ -32,6 +32,9 @@ VOXEL = 2.2
 
 SIDES_ASSUMED = "Left and right assumed"
 
+_DAMAGE: tuple[Any, ...] = (OSError, ValueError, OverflowError, zlib.error, isal_zlib.error)
+_DAMAGE += (ImageFileError, HeaderDataError, MatReadError)
+
 
 def read_image(path: Path, frames: tuple[int, int] | None = None, flip: bool = False) -> tuple[Volume, list[Finding]]:
     """`frames` are the first and the last to average, from 1. `flip` mirrors an image whose header has no sides."""
@@ -49,7 +52,7 @@ def read_image(path: Path, frames: tuple[int, int] | None = None, flip: bool = F
             raise Rejected("Impossible size", f"The header says that the image is {size} mm. Check its voxel size.")
         weights = _weights(path, count, frames, findings)
         total = None
-        for weight, frame in zip(weights, _frames(image, shape, count), strict=True):
+        for weight, frame in zip(weights, _frames(image.dataobj, shape, sides / shape, count), strict=True):
             if weight:
                 part = frame.values if count == 1 else weight * frame.values
                 total = part if total is None else total + part
@@ -84,7 +87,7 @@ def _readable() -> Iterator[None]:
         raise Rejected(
             "Truncated file", "The file is truncated: it ends before its image does. Copy it again."
         ) from error
-    except (OSError, zlib.error, ImageFileError, HeaderDataError, MatReadError, ValueError, OverflowError) as error:
+    except _DAMAGE as error:
         raise Rejected("Unreadable file", "The file is truncated or damaged, or is no image. Copy it again.") from error
 
 
@@ -157,13 +160,13 @@ def sidecar(path: Path) -> dict[str, Any]:
         raise Rejected("Unreadable file", f"The sidecar {file.name} is not valid JSON. Correct it.") from error
 
 
-def _frames(image: Any, shape: tuple[int, ...], count: int) -> Iterator[Volume]:
+def _frames(stored: Any, shape: tuple[int, ...], zooms: np.ndarray, count: int) -> Iterator[Volume]:
     """Each frame, placed among the file's voxels. A few slices are read at a time, so that a large file stays small."""
-    stored, zooms = image.dataobj, np.linalg.norm(image.affine[:3, :3], axis=0)
     to_mm = np.diag([*zooms, 1.0])
     thickness = max(1, int(VOXEL / zooms[2] + 1e-3))
     slab = thickness * max(1, 2**22 // (shape[0] * shape[1] * thickness))
-    with ImageOpener(stored.file_like) as file:
+    # ISA-L inflates in under half of zlib's time, which is most of the work on a scan in MNI space.
+    with (igzip.open if stored.file_like.lower().endswith(".gz") else open)(stored.file_like, "rb") as file:
         file.seek(stored.offset)
         for _ in range(count):
             parts = []

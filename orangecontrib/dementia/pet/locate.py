@@ -25,6 +25,12 @@ def locate(scan: Volume, level: Level) -> AffineFit:
     return _best(scan, level, starts)
 
 
+def evened(scan: Volume) -> Volume:
+    """With each part as bright as the rest. Otherwise a rough fit slides away from a lobe that has lost its uptake."""
+    local = scan.holding(scan.values**2).smoothed(40).values / np.maximum(scan.smoothed(40).values, 1e-30)
+    return scan.holding(scan.values / np.maximum(local, 0.2 * np.nanmax(local) + 1e-30))
+
+
 def turned(scan: Volume, level: Level, upright: AffineFit) -> AffineFit:
     """The best fit among the 23 other ways that a wrong header could lay the head."""
     turns = [turn for turn in Rotation.create_group("O") if turn.magnitude() > 0.1]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from orangecontrib.dementia.cohort.scans import Scan
-from orangecontrib.dementia.pet.files import stem
+from orangecontrib.dementia.pet.files import before_spm, stem
 from orangecontrib.dementia.pet.sources import Source
 
 _VISIT = re.compile(
@@ -16,8 +16,6 @@ _VISIT = re.compile(
     re.IGNORECASE,
 )
 _ADNI = re.compile(r"\d{3}_S_\d{4,5}")
-#: What SPM puts before the name of a file that it has smoothed, warped, resliced or averaged.
-_SPM_PREFIX = re.compile(r"^(s\d*|w|r|mean)+(?=[A-Z0-9]|sub-)|^s?wr?")
 
 
 def name_scans(root: Path, sources: Sequence[Source]) -> list[Scan]:
@@ -32,10 +30,13 @@ def name_scans(root: Path, sources: Sequence[Source]) -> list[Scan]:
         own = [parts[depth - 1] for depth in range(1, len(parts) + 1) if holds[parts[:depth]] == 1] or [parts[-1]]
         last = parts[-1]
         by_stem = not source.is_dicom and uses[last] == 1 and any(map(str.isdigit, last))
-        aliases = [] if source.is_dicom else [trimmed[last], _SPM_PREFIX.sub("", last)]
+        aliases = [] if source.is_dicom else [trimmed[last], before_spm(last)]
         aliases += [root.name] * (len(sources) == 1)
         scan = Scan.named(source.given_id or (last if by_stem else own[0]), *own, *aliases)
-        scans.append(scan if source.given_id or scan.visit else _at_visit(scan, parts))
+        scan = scan if source.given_id or scan.visit else _at_visit(scan, parts)
+        if source.person and not (scan.visit or source.given_id):
+            scan = Scan(f"{source.person}_{scan.id}", source.person, scan.id, scan.aliases)
+        scans.append(scan)
     scans = _distinct(scans, paths)
     shared = Counter(name for scan in scans for name in {scan.id, *scan.aliases})
     return [replace(s, aliases=tuple(dict.fromkeys(a for a in s.aliases if a and shared[a] == 1))) for s in scans]

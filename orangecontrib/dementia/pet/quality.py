@@ -13,7 +13,7 @@ import numpy as np
 from orangecontrib.dementia.atlases import shipped
 from orangecontrib.dementia.atlases.volume import Volume, moved
 from orangecontrib.dementia.pet.affine import fit_affine
-from orangecontrib.dementia.pet.blanks import for_fitting
+from orangecontrib.dementia.pet.blanks import for_fitting, is_blank
 from orangecontrib.dementia.pet.comparison import compare
 from orangecontrib.dementia.pet.findings import Finding, Rejected
 from orangecontrib.dementia.pet.registration import Transform
@@ -40,19 +40,16 @@ class Quality:
 def check_values(scan: Volume) -> None:
     """Reject what no registration is needed to recognise."""
     step = max(1, round((scan.values.size / 15_000) ** (1 / 3)))
-    values, beside = scan.values[::step, ::step, :-2:step], scan.values[::step, ::step, 2::step]
-    filled = ~np.isnan(values) & (values != 0)
-    values, beside = values[filled], beside[filled]
+    sparse = scan.values[::step, ::step, ::step]
+    filled = ~is_blank(sparse)
+    values = sparse[filled]
     if len(values) < 5:
         raise Rejected("Empty image", "The image is empty: nearly every voxel is 0 or missing. Export it again.")
     levels = np.unique(values)
     if len(levels) == 1 and filled.all():
         raise Rejected("Empty image", "The image is empty: every voxel has the same value. Export it again.")
-    # The dim half is not asked whether neighbours are equal, since a scan's background may be flat too.
-    if len(levels) < 5 or (
-        np.mean(values % 1 == 0) > 0.5 and np.mean((values == beside)[values >= values.mean()]) > 0.45
-    ):
-        raise Rejected("Mask or atlas", "The image is a mask or an atlas, not a scan: its values are labels.")
+    if len(levels) < 5:
+        raise _labels()
     if np.mean(np.abs(values + 1000) < 50) > 0.1 and np.mean(np.abs(values - 30) < 100) > 0.02:
         raise Rejected("Not an FDG scan", "The image is a CT, not a PET scan: it has air at −1000.")
 
@@ -60,11 +57,14 @@ def check_values(scan: Volume) -> None:
 def judge(scan: Volume, transform: Transform, template: Template) -> Quality:
     """Raises `Rejected` if the scan must not be measured."""
     marks, level = _landmarks(), template.medium
-    placed = for_fitting(reduced(scan, 6.5), transform(marks.points), marks.depth)
-    smooth = placed.smoothed(8)
+    points = transform(marks.points)
+    if _is_labelled(scan, points[marks.cortex.ravel()]):
+        raise _labels()
+    placed = for_fitting(reduced(scan, 6.5), points, marks.depth)
+    cortex = max(1e-30, _quantile(placed, marks.cortex, 0.8))
+    smooth = placed.holding(np.minimum(placed.values, 1.6 * cortex)).smoothed(8)  # A hot spot is no misfit.
     found = compare(smooth, level, level.points, np.ones(len(level.points)))
     fit = 0.0 if found is None else float(np.sqrt(max(1 - found.misfit, 0)))
-    cortex = max(_quantile(placed, marks.cortex, 0.8), 1e-30)
     white, fluid, scalp = (_quantile(placed, where, 0.5) / cortex for where in (marks.white, marks.fluid, marks.scalp))
     if fit < FAILED_FIT:
         raise _misfit(fit, transform, 0.9 < white < 2 and fluid < 0.8 * white)
@@ -73,6 +73,19 @@ def judge(scan: Volume, transform: Transform, template: Template) -> Quality:
     if fit < POOR_FIT:
         findings.append(Finding("Poor fit", f"The fit to the template is only {fit:.2f}. Look at it under the atlas."))
     return Quality(fit, tuple(findings))
+
+
+def _is_labelled(scan: Volume, cortex: np.ndarray) -> bool:
+    """Whether the cortex holds whole numbers that mostly equal those two voxels away."""
+    values = scan.nearest(cortex)
+    filled = ~is_blank(values)
+    if not filled.any() or np.mean(values[filled] % 1 == 0) < 0.5:
+        return False
+    return bool(np.mean((values == scan.nearest(cortex + 2 * scan.affine[:3, 2]))[filled]) > 0.45)
+
+
+def _labels() -> Rejected:
+    return Rejected("Mask or atlas", "The image is a mask or an atlas, not a scan: its values are labels.")
 
 
 def _misfit(fit: float, transform: Transform, like_t1: bool) -> Rejected:

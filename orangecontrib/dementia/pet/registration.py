@@ -9,13 +9,13 @@ from scipy.ndimage import binary_dilation
 from orangecontrib.dementia.atlases.volume import Volume, grid, moved
 from orangecontrib.dementia.pet.affine import AffineFit, fit_affine
 from orangecontrib.dementia.pet.blanks import DEEP, for_fitting, is_blank
-from orangecontrib.dementia.pet.locate import locate, turned
+from orangecontrib.dementia.pet.locate import evened, locate, turned
 from orangecontrib.dementia.pet.sampling import reduced, resampled, sample
 from orangecontrib.dementia.pet.template import HIGH, LOW, Template, depth
 from orangecontrib.dementia.pet.warp import displacement, fit_warp
 
-#: Past this misfit, the head may be lying another way than its header says.
-DOUBTFUL = 0.15
+#: Past the first misfit the head may lie another way than its header says. Past the second, the fit may be stuck.
+DOUBTFUL, STUCK = 0.15, 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +36,13 @@ class Transform:
 def register(scan: Volume, template: Template) -> Transform:
     views = _rough_views(scan)
     starts = [locate(view, template.coarse) for view in views]
-    best, head = min((_refined(scan, template, start) for start in starts), key=lambda found: found[0].misfit)
+    best, head = min((_refined(scan, template, start.matrix) for start in starts), key=lambda found: found[0].misfit)
+    if best.misfit > STUCK:
+        start = fit_affine(views[-1], template.coarse, locate(evened(views[-1]), template.coarse).matrix, 20)
+        rival = _refined(scan, template, start.matrix)
+        best, head = rival if rival[0].misfit < best.misfit else (best, head)
     if best.misfit > DOUBTFUL and (other := turned(views[0], template.coarse, starts[0])).misfit < starts[0].misfit:
-        rival = _refined(scan, template, other)
+        rival = _refined(scan, template, other.matrix)
         if rival[0].misfit < 0.75 * best.misfit:
             best, head = rival
     return Transform(best.matrix, fit_warp(head, template.fine))
@@ -58,13 +62,12 @@ def _rough_views(scan: Volume) -> list[Volume]:
     return [rough.holding(view).smoothed(14) for view in views]
 
 
-def _refined(scan: Volume, template: Template, start: AffineFit) -> tuple[AffineFit, Volume]:
+def _refined(scan: Volume, template: Template, matrix: np.ndarray) -> tuple[AffineFit, Volume]:
     """The full affine fit, and the smoothed head as it puts it in MNI space."""
-    matrix = start.matrix
     # What is out of view is only known once the brain is in place, so a large move is followed by another fit.
     for _ in range(3):
         head = _head(scan, matrix)
-        fit = fit_affine(head, template.medium, matrix, 12)
+        fit = fit_affine(head, template.medium, matrix, 20)
         move = np.linalg.norm(moved(template.coarse.points, fit.matrix - matrix), axis=1).max()
         matrix = fit.matrix
         if move < DEEP:

@@ -17,11 +17,13 @@ from scipy.ndimage import distance_transform_edt
 from orangecontrib.dementia.atlases import shipped
 from orangecontrib.dementia.atlases.volume import Volume, grid, moved
 from orangecontrib.dementia.jobs import parallel
+from orangecontrib.dementia.pet.regions import measure
+from orangecontrib.dementia.pet.registration import Transform
 from orangecontrib.dementia.pet.sampling import resampled, sample
 from orangecontrib.dementia.pet.template import HIGH, LOW, depth
 
 #: Part of the folder's name. Raise it with any change to what is written.
-VERSION = 1
+VERSION = 2
 SHEET = "subjects.csv"
 PEOPLE = 140
 #: Each site's resolution in millimetres.
@@ -83,13 +85,12 @@ def write_cohort(folder: Path, seed: int) -> None:
         }
     )
     sheet.to_csv(folder / SHEET, index=False)
-    factors = _variation(random) * _by_region(NORMAL, 1)
+    factors = _variation(random) * _by_region(NORMAL, 1) * _evenness()
     factors *= (1 - np.outer(disease, _by_region(DISEASE, 0))) * (1 - np.outer(age - 74, _by_region(AGEING, 0)) / 10)
     people = [
         _Person(folder / f"{name}.nii.gz", factors[row], SITES[sites[row]], (seed, row))
         for row, name in enumerate(sheet["Subject"])
     ]
-    _anatomy()
     for person, scan in ((people[row], scan) for row, scan in parallel(_scan, people)):
         person.file.write_bytes(scan)
 
@@ -97,6 +98,18 @@ def write_cohort(folder: Path, seed: int) -> None:
 def _by_region(values: dict[str, float], rest: float) -> np.ndarray:
     regions = shipped.aal().regions
     return np.array([next((values[key] for key in values if name.startswith(key)), rest) for name in regions])
+
+
+def _evenness() -> np.ndarray:
+    """AAL's left and right regions hold different shares of grey matter. These factors make the average brain even."""
+    grey, nearest, white, rest, _ = _anatomy()
+    regions = shipped.aal().regions
+    mirror = [regions.index(name[:-1] + {"L": "R", "R": "L"}.get(name[-1], name[-1])) for name in regions]
+    factors = np.ones(len(regions))
+    for _ in range(3):
+        means = measure(grey.holding(grey.values * factors[nearest] + 0.27 * white + rest), Transform(), 6).means
+        factors *= np.sqrt(means[mirror] / means)
+    return factors
 
 
 def _variation(random: np.random.Generator) -> np.ndarray:

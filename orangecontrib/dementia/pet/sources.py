@@ -10,7 +10,7 @@ from orangecontrib.dementia.atlases.volume import Volume
 from orangecontrib.dementia.errors import DementiaError, listing
 from orangecontrib.dementia.jobs import in_order
 from orangecontrib.dementia.pet.dicom import Series, check_stack, read_series, series_in
-from orangecontrib.dementia.pet.files import companions, fingerprint, list_files, stem
+from orangecontrib.dementia.pet.files import before_spm, companions, fingerprint, list_files, stem
 from orangecontrib.dementia.pet.findings import Finding, Rejected
 from orangecontrib.dementia.pet.images import read_image, sidecar
 from orangecontrib.dementia.pet.settings import Extraction
@@ -36,6 +36,8 @@ class Source:
     is_whole_folder: bool = False
     #: An ID that BIDS or a DICOM field gives.
     given_id: str = ""
+    #: The folder of a patient who has several DICOM studies in it.
+    person: str = ""
     #: Why it cannot be read, where that is known from names and headers.
     refusal: Finding | None = None
     #: The names of its series or reconstructions, if there are several to choose from.
@@ -74,46 +76,38 @@ def find_sources(source: Path, settings: Extraction) -> list[Source]:
 
 
 def _image_sources(root: Path, images: list[Path], settings: Extraction) -> Iterator[Source]:
-    groups: dict[object, list[Path]] = defaultdict(list)
+    """One session's BIDS images are one scan. So are an image, its gzipped copy, and what SPM made of it."""
+    groups: dict[tuple[Path, str, bool], list[Path]] = defaultdict(list)
     for image in images:
-        # One session's BIDS images are one scan, and so is an image beside its gzipped copy.
-        bids = _BIDS.fullmatch(stem(image))
-        groups[image.parent, bids[1] if bids else stem(image)].append(image)
-    for group in groups.values():
-        bids = _BIDS.fullmatch(stem(group[0]))
-        source = Source(group[0].relative_to(root), given_id=bids[1] if bids else "")
+        bids = _BIDS.fullmatch(before_spm(stem(image)))
+        groups[image.parent, bids[1] if bids else before_spm(stem(image)), bool(bids)].append(image)
+    for (_, name, is_bids), group in groups.items():
+        source = Source(group[0].relative_to(root), given_id=name if is_bids else "")
         try:
-            about = {image: sidecar(image) for image in group}
-            usable = _fdg_among(
-                {
-                    image: (str(a.get("Modality", "PT")), f"{a.get('TracerName', '')} {_tracer(image)}")
-                    for image, a in about.items()
-                }
-            )
-            names = {
-                image: (stem(image).removeprefix(source.given_id + "_") if bids else image.name[len(stem(image)) :])
-                for image in usable
-            }
-            source = replace(source, offered=tuple(names.values()) if usable[1:] else ())
-            image = usable[_choose(list(names.values()), settings)]
+            usable = [group[place] for place in _fdg_among([_modality_and_tracer(image) for image in group])]
+            names = ["…".join(image.name.rsplit(name, 1)) for image in usable]
+            source = replace(source, offered=tuple(names) if names[1:] else ())
+            image = usable[_choose(names, settings)]
             yield replace(source, place=image.relative_to(root), files=(image,))
         except Rejected as rejected:
             yield replace(source, refusal=rejected.finding)
 
 
-def _tracer(image: Path) -> str:
-    return match[1] if (match := re.search(r"_trc-(?:18F|11C)?([^_]+)", image.name)) else ""
+def _modality_and_tracer(image: Path) -> tuple[str, str]:
+    about, entity = sidecar(image), re.search(r"_trc-(?:18F|11C)?([^_]+)", image.name)
+    tracer = about.get("TracerName") or about.get("Radiopharmaceutical") or (entity[1] if entity else "")
+    return str(about.get("Modality", "")), str(tracer)
 
 
-def _fdg_among(described: dict) -> list:
-    """The keys whose modality and tracer do not say that they are something else."""
-    pet = [key for key, (modality, _) in described.items() if modality in ("PT", "PET", "")]
+def _fdg_among(described: list[tuple[str, str]]) -> list[int]:
+    """The places of those whose modality and tracer do not say that they are something else."""
+    pet = [place for place, (modality, _) in enumerate(described) if modality in ("PT", "PET", "")]
     if not pet:
-        kinds = {{"MR": "MRI"}.get(modality, modality) for modality, _ in described.values()}
+        kinds = {{"MR": "MRI"}.get(modality, modality) for modality, _ in described}
         raise Rejected("Not an FDG scan", f"The headers say {listing(sorted(kinds))}, and there is no PET image.")
-    fdg = [key for key in pet if not _OTHER_TRACERS.search(described[key][1])]
+    fdg = [place for place in pet if not _OTHER_TRACERS.search(described[place][1])]
     if not fdg:
-        raise Rejected("Not an FDG scan", f"The headers give the tracer as {described[pet[0]][1].strip()}.")
+        raise Rejected("Not an FDG scan", f"The headers give the tracer as {described[pet[0]][1]}.")
     return fdg
 
 
@@ -121,39 +115,48 @@ def _choose(names: list[str], settings: Extraction) -> int:
     wanted = [place for place, name in enumerate(names) if name in settings.series or len(names) == 1]
     if len(wanted) != 1:
         raise Rejected(
-            "Several series", f"The scan has several PET series: {listing(names, 8)}. Tick one under Extraction."
+            "Several series",
+            f"The scan has several series or versions: {listing(names, 8)}. Tick one under Extraction.",
         )
     return wanted[0]
 
 
-def _dicom_sources(root: Path, found: list[Series], settings: Extraction) -> Iterator[Source]:
+def _dicom_sources(root: Path, found: list[Series], settings: Extraction) -> list[Source]:
     """A scan is one patient's study. Anonymisers give many the same IDs, so top folders are kept apart too."""
+    tops = {series.folder: "".join(series.folder.relative_to(root).parts[:1]) for series in found}
     is_one_study = len({(s.patient, s.study) for s in found}) == 1 and len({s.uid for s in found}) == len(found)
-    is_one_export = is_one_study and len({s.folder.relative_to(root).parts[:1] for s in found}) > 1
-    studies: dict[tuple, dict[str, list[Series]]] = defaultdict(lambda: defaultdict(list))
+    is_one_export = is_one_study and len(set(tops.values())) > 1
+    studies: dict[tuple[str, str, str], dict[str, list[Series]]] = defaultdict(lambda: defaultdict(list))
     for series in found:
-        top = () if is_one_export else series.folder.relative_to(root).parts[:1]
-        studies[top, series.patient, series.study][series.uid].append(series)
-    with_pet = {key[:2] for key, study in studies.items() if any(p[0].modality == "PT" for p in study.values())}
-    for key, study in studies.items():
-        stacks = list(study.values())
-        if key[:2] in with_pet and all(stack[0].modality != "PT" for stack in stacks):
+        studies["" if is_one_export else tops[series.folder], series.patient, series.study][series.uid].append(series)
+    with_pet = Counter(key[:2] for key, study in studies.items() if any(s[0].modality == "PT" for s in study.values()))
+    per_top, per_patient = (Counter(key[part] for key in with_pet) for part in (0, 1))
+    sources = []
+    for (top, patient, _), study in studies.items():
+        if with_pet[top, patient] and all(stack[0].modality != "PT" for stack in study.values()):
             continue  # The same patient's MRI or CT from another day.
-        source = Source(stacks[0][0].folder.relative_to(root), (), True, is_one_export, given_id=stacks[0][0].chosen_id)
-        try:
-            stacks = _corrected(
-                [stacks[at] for at in _fdg_among({at: (s[0].modality, s[0].tracer) for at, s in enumerate(stacks)})]
-            )
-            names = _series_names([stack[0] for stack in stacks])
-            source = replace(source, offered=tuple(names) if names[1:] else ())
-            stack = stacks[_choose(names, settings)]
-            check_stack(stack)
-            if settings.id_field and not source.given_id:
-                raise Rejected("No ID", f"The DICOM field {settings.id_field} is empty. Take IDs from the folders.")
-            files = tuple(part.folder / name for part in stack for name, _ in part.files)
-            yield replace(source, place=stack[0].folder.relative_to(root), files=files)
-        except Rejected as rejected:
-            yield replace(source, refusal=rejected.finding)
+        has_visits = patient and with_pet[top, patient] > 1 and per_top[top] == per_patient[patient] == 1
+        source = _study_source(root, list(study.values()), settings)
+        sources.append(replace(source, is_whole_folder=is_one_export, person=top if has_visits else ""))
+    places = Counter((source.place, source.given_id) for source in sources if not source.refusal)
+    shared = Rejected("No ID", "The folder holds several PET studies. Give each a folder, or take IDs from a field.")
+    return [replace(s, refusal=s.refusal or shared.finding) if places[s.place, s.given_id] > 1 else s for s in sources]
+
+
+def _study_source(root: Path, stacks: list[list[Series]], settings: Extraction) -> Source:
+    source = Source(stacks[0][0].folder.relative_to(root), is_dicom=True, given_id=stacks[0][0].chosen_id)
+    try:
+        stacks = _corrected([stacks[place] for place in _fdg_among([(s[0].modality, s[0].tracer) for s in stacks])])
+        names = _series_names([stack[0] for stack in stacks])
+        source = replace(source, offered=tuple(names) if names[1:] else ())
+        stack = stacks[_choose(names, settings)]
+        check_stack(stack)
+        if settings.id_field and not source.given_id:
+            raise Rejected("No ID", f"The DICOM field {settings.id_field} is empty. Take IDs from the folders.")
+    except Rejected as rejected:
+        return replace(source, refusal=rejected.finding)
+    files = tuple(part.folder / name for part in stack for name, _ in part.files)
+    return replace(source, place=stack[0].folder.relative_to(root), files=files)
 
 
 def _corrected(stacks: list[list[Series]]) -> list[list[Series]]:

@@ -54,7 +54,7 @@ class ExtractionPanel(QWidget):
         self._add_row("4-D scans:", self._frames_changed, self.some_frames, self.first, self.last)
         self.form.addRow("Analyze files:", self.combos["flip"])
         self.form.addRow("ID of a DICOM scan:", self.combos["id_field"])
-        self.question = text_label(self, "Some scans have several PET series. Tick the ones to take:")
+        self.question = text_label(self, "Some scans have several series or versions. Tick the ones to take:")
         self.series = Checklist(self, lambda names: change(series=tuple(names)))
         self.layout().addStretch()
         text_label(self, "Every scan is treated alike. A model refuses scans that were measured with other settings.")

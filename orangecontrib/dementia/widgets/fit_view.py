@@ -89,6 +89,7 @@ class FitView(QWidget, ConcurrentMixin):
             job, work = Job(), partial(_pictures, self._scan, planes, self.every_region.isChecked())
             self._job = job
             self.start(lambda state: job.run(work))
+            self.task.setParent(None)  # Orange would keep every task, with its pictures, as long as this view.
 
     def stop(self) -> None:
         self._job.cancel()
