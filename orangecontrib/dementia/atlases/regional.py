@@ -124,7 +124,7 @@ def _scale(column: str, values: np.ndarray) -> Scale:
 
 def _absence(placement: Placement | None, value: float, shown: list[str]) -> str:
     if placement is None:
-        return "not in the atlas"
+        return "no region"
     if not np.isfinite(value):
         return "no score"
     if placement.measure not in shown:

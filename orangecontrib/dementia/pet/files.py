@@ -26,6 +26,8 @@ class Listing:
     #: For each folder, the files that may be DICOM.
     others: list[list[Path]]
     foreign: list[Path]
+    #: Folders that could not be opened.
+    closed: list[Path]
 
 
 def stem(path: Path) -> str:
@@ -49,7 +51,7 @@ def companions(image: Path) -> list[Path]:
 
 def fingerprint(paths: Iterable[Path]) -> list[tuple]:
     """Changes whenever one of the files does. The time of change catches a copy that keeps the modification time."""
-    found = [(str(path), path.stat()) for path in paths if path.exists()]
+    found = [(str(path), path.stat()) for path in paths if os.path.exists(path)]
     return [(name, about.st_size, about.st_mtime_ns, about.st_ctime_ns, about.st_ino) for name, about in found]
 
 
@@ -60,10 +62,11 @@ def list_files(source: Path) -> Listing:
     if source.is_file():
         if not _IMAGE.search(source.name):
             raise DementiaError(f"{source.name} is not a NIfTI or Analyze image. For DICOM, choose the folder.")
-        return Listing([source], [], [])
-    listing, seen, count = Listing([], [], []), set(), 0
+        return Listing([source], [], [], [])
+    listing, seen, count = Listing([], [], [], []), set(), 0
     is_bids = any(source.glob("sub-*/pet")) or any(source.glob("sub-*/ses-*/pet"))
-    for folder, below, names in os.walk(source, onerror=_refuse, followlinks=True):
+    walk = os.walk(source, onerror=lambda error: listing.closed.append(Path(error.filename)), followlinks=True)
+    for folder, below, names in walk:
         checkpoint()
         seen.add(os.path.realpath(folder))
         below[:] = sorted(name for name in below if _is_wanted(name) and not (is_bids and name in _BIDS_SKIPPED))
@@ -76,10 +79,6 @@ def list_files(source: Path) -> Listing:
 
 def _is_wanted(name: str) -> bool:
     return not name.startswith(".") and name != "__MACOSX"
-
-
-def _refuse(error: OSError) -> None:
-    raise DementiaError(f"The folder {Path(error.filename).name} cannot be read: {error.strerror}.")
 
 
 def _sort_into(listing: Listing, paths: list[Path]) -> None:

@@ -27,6 +27,8 @@ from orangecontrib.dementia.pet.settings import MOST_FRAMES
 MOST_VOXELS, MOST_IN_ALL = 2**27, 2**32
 #: The sides of a field of view that can hold a head, in millimetres.
 SIDES = (40, 2500)
+#: No unit of uptake comes near this. Anything larger, infinity included, is a fill value and counts as missing.
+MOST_VALUE = 1e15
 #: Smaller voxels are averaged in blocks up to about the atlas's size.
 VOXEL = 2.2
 
@@ -180,7 +182,7 @@ def _frames(stored: Any, shape: tuple[int, ...], zooms: np.ndarray, count: int) 
                 if (stored.slope, stored.inter) != (1, 0):
                     values *= np.float32(stored.slope)
                     values += np.float32(stored.inter)
-                values[np.isinf(values)] = np.nan
+                values[np.abs(values) > MOST_VALUE] = np.nan
                 parts.append(reduced(Volume.from_file_order(values.T, to_mm), VOXEL))
             values = np.concatenate([part.values for part in parts]) if parts[1:] else parts[0].values
             yield Volume(values, np.linalg.inv(to_mm) @ parts[0].affine)

@@ -44,7 +44,9 @@ def check_values(scan: Volume) -> None:
     filled = ~is_blank(sparse)
     values = sparse[filled]
     if len(values) < 5:
-        raise Rejected("Empty image", "The image is empty: nearly every voxel is 0 or missing. Export it again.")
+        raise Rejected(
+            "Empty image", "The image is empty: nearly every voxel is 0, missing or out of range. Export it again."
+        )
     levels = np.unique(values)
     if len(levels) == 1 and filled.all():
         raise Rejected("Empty image", "The image is empty: every voxel has the same value. Export it again.")

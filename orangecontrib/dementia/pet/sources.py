@@ -59,17 +59,18 @@ def find_sources(source: Path, settings: Extraction) -> list[Source]:
         *_image_sources(root, files.images, settings),
         *_dicom_sources(root, [series for in_folder in found for series in in_folder], settings),
     ]
+    unusable = {
+        **dict.fromkeys(
+            files.foreign, ("Another format", "It is an archive or in another format. Unpack or convert it.")
+        ),
+        **dict.fromkeys(files.closed, ("Unreadable file", "The folder cannot be opened. Check your permissions.")),
+    }
     for paths, series in zip(files.others, found, strict=True):
-        lost = [path for path in paths if path.suffix.lower() in (".img", ".dcm", ".ima")]
-        if lost and not series:
-            refusal = Rejected("Unreadable file", "It is neither a DICOM image nor an .img with its .hdr beside it.")
-            sources += [
-                Source(path.relative_to(root), refusal=refusal.finding) for path in lost[: 1 if lost[20:] else None]
-            ]
-    foreign = Rejected(
-        "Another format", "The file is an archive or in another format. Unpack it, or convert it to NIfTI."
-    )
-    sources += [Source(path.relative_to(root), refusal=foreign.finding) for path in files.foreign]
+        lost = [path for path in paths if path.suffix.lower() in (".img", ".dcm", ".ima") and not series]
+        # Many such files in a folder are the slices of one scan.
+        for path in [lost[0].parent] if lost[20:] else lost:
+            unusable[path] = "Unreadable file", "It is neither a DICOM image nor an .img with its .hdr beside it."
+    sources += [Source(path.relative_to(root), refusal=Rejected(*cause).finding) for path, cause in unusable.items()]
     if not sources:
         raise DementiaError(f"{source.name} holds no NIfTI, Analyze or DICOM image. Choose the folder of the scans.")
     return sources

@@ -74,7 +74,7 @@ class OWBrainMap(StudyWidget):
             form.addRow(title, combo)
             combo.activated.connect(lambda row, combo=combo, setting=setting: self.choose(setting, combo.itemData(row)))
         number(box, self, "top", "Strongest regions to colour:", 0, 200, 5, self.redraw).setSpecialValueText("all")
-        self.placed, self.absent, self.tabs = SheetView(), SheetView(), QTabWidget(minimumWidth=350)
+        self.placed, self.absent, self.tabs = SheetView(), SheetView(), QTabWidget(minimumWidth=370)
         self.tabs.addTab(self.placed, "On the Map")
         self.tabs.addTab(self.absent, "Not on the Map")
         self.controlArea.layout().addWidget(self.tabs, 1)
