@@ -60,7 +60,7 @@ def judge(scan: Volume, transform: Transform, template: Template) -> Quality:
     """Raises `Rejected` if the scan must not be measured."""
     marks, level = _landmarks(), template.medium
     points = transform(marks.points)
-    if _is_labelled(scan, points[marks.cortex.ravel()]):
+    if _is_labelled(scan, points[marks.cortex.ravel()][::5]):
         raise _labels()
     placed = for_fitting(reduced(scan, 6.5), points, marks.depth)
     cortex = max(1e-30, _quantile(placed, marks.cortex, 0.8))

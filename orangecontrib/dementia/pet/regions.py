@@ -39,9 +39,8 @@ def measure(scan: Volume, transform: Transform, fwhm: float = 0, mask: np.ndarra
         scan = scan.smoothed(fwhm) if fwhm else scan
         values = sample(scan, points)
     seen = ~np.isnan(values)
-    labels, values = (voxels.labels, values) if seen.all() else (voxels.labels[seen], values[seen])
-    values = values.astype(float)
-    counts, sums, squares = (np.bincount(labels, each, len(voxels.sizes)) for each in (None, values, values**2))
+    values = np.where(seen, values, 0).astype(float)
+    counts, sums, squares = (np.add.reduceat(each, voxels.starts, dtype=float) for each in (seen, values, values**2))
     means = sums / np.maximum(counts, 1)
     uptake = Uptake(counts, means, np.sqrt(np.maximum(squares / np.maximum(counts, 1) - means**2, 0)))
     if mask is not None and np.isnan(in_mask := sample(scan, transform(mask))).mean() <= 0.5:
@@ -92,15 +91,16 @@ def _pairs() -> tuple[list[int], list[int]]:
 @dataclass(frozen=True, eq=False)
 class _Voxels:
     points: np.ndarray
-    #: Each point's region, from 0, and each region's number of points.
-    labels: np.ndarray
+    #: The points are sorted by region: where each region's begin, and how many it has.
+    starts: np.ndarray
     sizes: np.ndarray
-    #: Which points lie deep in the brain.
+    #: A sample of the points that lie deep in the brain.
     deep: np.ndarray
 
 
 @cache
 def _voxels() -> _Voxels:
     atlas = shipped.aal().labels
-    points, labels = atlas.points(atlas.values > 0), atlas.values[atlas.values > 0].astype(np.intp) - 1
-    return _Voxels(points, labels, np.bincount(labels), np.flatnonzero(sample(depth(), points) > DEEP))
+    labels = atlas.values[atlas.values > 0]
+    points, sizes = atlas.points(atlas.values > 0)[np.argsort(labels, kind="stable")], np.bincount(labels)[1:]
+    return _Voxels(points, np.cumsum(sizes) - sizes, sizes, np.flatnonzero(sample(depth(), points) > DEEP)[::4].copy())
