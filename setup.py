@@ -1,12 +1,27 @@
 """Packaging of the add-on."""
 
+import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from setuptools import find_namespace_packages, setup
+from setuptools.command.build_py import build_py
 
 PACKAGE = "orangecontrib.dementia"
 
+
+class BuildWithManual(build_py):
+    """Also builds the manual's pages, so that F1 works offline."""
+
+    def run(self) -> None:
+        super().run()
+        doc = Path("doc") if self.editable_mode else Path(self.build_lib, *PACKAGE.split("."), "doc")
+        with TemporaryDirectory() as scratch:
+            self.spawn([sys.executable, "-m", "sphinx", "-q", "-d", scratch, "doc", str(doc / "html")])
+
+
 setup(
+    cmdclass={"build_py": BuildWithManual},
     name="Orange3-Dementia",
     version="0.1.0",
     description="Honest dementia classifiers from FreeSurfer results and FDG-PET scans, on the Orange canvas.",
@@ -49,7 +64,7 @@ setup(
         "qt": ["PyQt6", "PyQt6-WebEngine"],
         "dask": ["dask[distributed]"],
         "dev": [
-            *("pytest", "pytest-xdist", "hypothesis", "ruff", "mypy", "import-linter", "build"),
+            *("pytest", "pytest-xdist", "hypothesis", "ruff", "mypy", "import-linter", "build", "setuptools>=77"),
             *("sphinx", "myst-parser", "nilearn", "SimpleITK"),
         ],
     },

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from orangecanvas.scheme import SchemeLink, SchemeNode, SchemeTextAnnotation, readwrite
+from orangecanvas.utils import name_lookup
 from orangewidget.workflow.widgetsscheme import WidgetsScheme
 
 from orangecontrib.dementia.cli.workflow import empty_workflow, registry_for
@@ -36,15 +37,11 @@ class Flow:
         """Place the widget `OW<kind>`, and drag a wire to it from each source."""
         package = f"Orange.widgets.{ORANGE[kind]}" if kind in ORANGE else "orangecontrib.dementia.widgets"
         (description,) = registry_for({f"{package}.ow{kind.lower()}.OW{kind}"}).widgets()
-        node = SchemeNode(description, title or description.name, (x, y))
+        version = {"__version__": name_lookup(description.qualified_name).settings_version}
+        node = SchemeNode(description, title or description.name, (x, y), version | settings)
         self.scheme.add_node(node)
-        # Creating it once with its defaults gives the settings' version, which Orange's widgets need.
-        defaults = self.scheme.widget_for_node(node).settingsHandler.pack_data(self.scheme.widget_for_node(node))
-        assert set(settings) <= set(defaults), f"{kind} has no setting {set(settings) - set(defaults)}"
-        self.scheme.remove_node(node)
-        node = SchemeNode(description, title or description.name, (x, y), defaults | settings)
-        self.scheme.add_node(node)
-        self.scheme.widget_for_node(node)
+        widget = self.scheme.widget_for_node(node)
+        assert set(settings) <= set(widget.settingsHandler.known_settings), f"{kind} lacks one of {[*settings]}"
         for source in sources:
             self.wire(source, node)
         return node

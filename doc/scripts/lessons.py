@@ -4,7 +4,6 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from doc.scripts import clean_profile  # noqa: F401
 from doc.scripts.flow import Flow, building
 
 FOLDER = Path(__file__).parents[2] / "tutorials"
@@ -48,31 +47,23 @@ def mri_paper(flow: Flow) -> None:
     """Choosing features: the whole design of the MRI paper (Sarica et al. 2014), on simulated cohorts."""
     reader = flow.add("FreeSurferReader", 60, 290, title="210 simulated people")
     stages = []
-    for y, source in ((160, flow.add("ICVNormalize", 185, 160, reader)), (380, reader)):
-        correlation = flow.add("CorrelationFilter", 310, y, source)
-        forest = flow.add("RFFilter", 440, y - 50, correlation)
-        both = flow.add("SVMRFE", 570, y - 50, forest, title="RF + SVM-RFE")
-        stages += [correlation, forest, flow.add("SVMRFE", 570, y + 60, correlation, title="SVM-RFE"), both]
-    vote = flow.add("OVOVote", 760, 440, *stages)
-    table = flow.add("AccuracyTable", 900, 200, *stages, vote, title="Table 3", metrics=BRIEF)
-    second = flow.add("FreeSurferReader", 760, 550, title="30 from another site", example="second")
+    for y, source in ((160, flow.add("ICVNormalize", 170, 160, reader)), (400, reader)):
+        correlation = flow.add("CorrelationFilter", 290, y, source)
+        forest = flow.add("RFFilter", 420, y - 75, correlation)
+        both = flow.add("SVMRFE", 560, y - 75, forest, title="RF + SVM-RFE")
+        stages += [correlation, forest, flow.add("SVMRFE", 560, y + 45, correlation, title="SVM-RFE"), both]
+    vote = flow.add("OVOVote", 830, 370, *stages)
+    table = flow.add("AccuracyTable", 950, 170, *stages, vote, title="Table 3", metrics=BRIEF)
+    second = flow.add("FreeSurferReader", 830, 500, title="30 from another site", example="second")
     flow.wire(second, table, into="Test Data")
-    flow.add("Predictions", 900, 500, vote, second)
+    flow.add("Predictions", 970, 440, vote, second)
     flow.note(0, 0, 960, "**The MRI paper, on simulated people.** Double-click **Table 3** and watch it fill.")
+    flow.note(0, 50, 330, "**1.** Above with head size taken out, below without. Every fold chooses its own features.")
     flow.note(
-        0,
-        50,
-        370,
-        "**1.** Above with head size taken out, below without. Every fold chooses its own features.",
+        0, 490, 420, "**2.** Four ways to choose features. Each wire to the table adds a row. Try an RF Filter's line."
     )
-    flow.note(
-        200,
-        490,
-        420,
-        "**2.** Four ways to choose features. Each wire to the table adds a row. Try dragging an RF Filter's line.",
-    )
-    flow.note(700, 50, 270, "**3.** Three pairs and their vote, cross-validated and on the second cohort.")
-    flow.note(400, 560, 280, "**4.** The vote takes each pair's best pipeline, judged on training data alone.")
+    flow.note(730, 40, 280, "**3.** Three pairs and their vote, cross-validated and on the second cohort.")
+    flow.note(450, 520, 300, "**4.** The vote takes each pair's best pipeline, judged on training data alone.")
 
 
 def pure_noise(flow: Flow) -> None:
@@ -87,7 +78,7 @@ def pure_noise(flow: Flow) -> None:
     svm = flow.add("DiagnosticSVM", 660, 290)
     flow.add("TestAndScore", 820, 180, rank, svm, title="Wrong: Test and Score")
     forest = flow.add("RFFilter", 540, 400, noise, title="RF Filter: best 5", by_count=1, top=5)
-    flow.add("AccuracyTable", 820, 400, forest, svm, title="Honest: Accuracy Table")
+    flow.add("AccuracyTable", 820, 400, forest, svm, title="Honest: Accuracy Table", folds=5, repeats=10)
     flow.note(10, 20, 880, "**How to get 75% from pure noise.** Double-click the two widgets on the right.")
     flow.note(60, 380, 340, "**1.** Every column is shuffled on its own. Nothing is left to find.")
     flow.note(
@@ -119,21 +110,25 @@ def three_diagnoses(flow: Flow) -> None:
 
 def another_hospital(flow: Flow) -> None:
     """Another hospital: sites, age, and a second cohort."""
-    reader = flow.add("FreeSurferReader", 80, 290, title="210 from three sites")
-    harmonized = flow.add("HarmonizeSites", 290, 140, reader)
-    adjusted = flow.add("RemoveCovariates", 480, 200, harmonized)
+    reader = flow.add("FreeSurferReader", 80, 290, title="Two lopsided sites", example="lopsided")
+    harmonized = flow.add("HarmonizeSites", 270, 110, reader)
+    adjusted = flow.add("RemoveCovariates", 480, 50, harmonized)
     flow.add(
         "AccuracyTable", 740, 140, reader, harmonized, adjusted, title="Confound check", confounds=True, metrics=BRIEF
     )
     flow.add("AccuracyTable", 740, 290, reader, title="Leave one site out", by_site=True, metrics=BRIEF)
     table = flow.add("AccuracyTable", 740, 440, reader, title="Second cohort", metrics=BRIEF)
     flow.wire(
-        flow.add("FreeSurferReader", 480, 500, title="30 from a new site", example="second"), table, into="Test Data"
+        flow.add(
+            "FreeSurferReader", 480, 500, title="A new site", example="second", choices={"renames": (("AD", ""),)}
+        ),
+        table,
+        into="Test Data",
     )
-    flow.note(10, 20, 880, "**Will it work in another hospital?** The people and the sites are simulated.")
+    flow.note(10, -20, 880, "**Will it work in another hospital?** The people and the sites are simulated.")
     flow.note(800, 100, 170, "**1.** Do age, sex, site and head size alone do as well?")
-    flow.note(800, 255, 170, "**2.** Train on two sites, and score the third.")
-    flow.note(800, 405, 170, "**3.** The real test. See how wide 30 people leave the intervals.")
+    flow.note(800, 255, 170, "**2.** Train on one site, and score the other.")
+    flow.note(800, 405, 170, "**3.** The real test. See how wide its intervals are.")
 
 
 def pet_paper(flow: Flow) -> None:
@@ -144,10 +139,19 @@ def pet_paper(flow: Flow) -> None:
     neighbours = flow.add("RobustSVM", 400, 320, flow.add("KNNClusters", 240, 320, scans), title="kNN Robust SVM")
     laplacian = flow.add("LaplacianSVM", 400, 430, scans)
     linear = flow.add("DiagnosticSVM", 400, 540, scans, title="Linear SVM", kernel=1)
-    paper = {"folds": 3, "labelled_percent": 20}
+    paper = {"folds": 3, "repeats": 5, "labelled_percent": 20}
     inductive = flow.add("AccuracyTable", 660, 340, forest, neighbours, laplacian, linear, title="Table II", **paper)
     flow.add(
-        "AccuracyTable", 660, 470, forest, neighbours, laplacian, linear, title="Table III", transductive=True, **paper
+        "AccuracyTable",
+        660,
+        470,
+        forest,
+        neighbours,
+        laplacian,
+        linear,
+        title="Table III",
+        transductive=True,
+        **paper,
     )
     flow.add("ROCAnalysis", 840, 340, inductive, title="Figure 1", **MEAN_ROC)
     axes = [["IncompleteRF.trees", "10, 15, 20, 25, 30, 35, 40, 45, 50"], ["IncompleteRF.depth", "2, 3"]]
@@ -181,7 +185,9 @@ def new_patient(flow: Flow) -> None:
     svm = flow.add("DiagnosticSVM", 500, 200, forest)
     flow.add("AccuracyTable", 740, 110, svm, metrics=BRIEF)
     flow.add("SaveModel", 740, 230, svm)
-    second = flow.add("FreeSurferReader", 210, 390, title="New simulated people", example="second")
+    second = flow.add(
+        "FreeSurferReader", 210, 390, title="New simulated people", example="second", choices={"diagnosis": ""}
+    )
     patient = flow.add(
         "DataSampler", 400, 390, second, title="One patient", sampling_type=1, sampleSizeNumber=1, stratify=False
     )

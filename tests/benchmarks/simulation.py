@@ -90,7 +90,7 @@ def main():
                 permutation_rejections(people, count, 19, **planted),
             )
         for planted in ({"age": True}, {"site": True}, {"age": True, "site": True, "disease": 1.0}):
-            show(f"{people} people, matched AUC, {planted}", matched(people, cohorts, **planted))
+            show(f"{people} people, matched AUC, {planted}", matched(people, 3 * cohorts, **planted))
     for sizes in ((30, 30), (15, 45)):
         print(f"noise, {sizes}: balanced accuracy and AUC\n{chance(sizes, cohorts // 3).round(3)}", flush=True)
 

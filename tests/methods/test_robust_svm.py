@@ -106,3 +106,12 @@ def test_a_cancelled_fit_stops():
 def test_a_cost_that_is_no_positive_number_is_refused(C):
     with pytest.raises(DementiaError, match="C must be a number"):
         RobustSVC(C=C).fit(*problem(20, 3))
+
+
+def test_an_answer_that_fails_its_check_goes_to_cvxpy(monkeypatch):
+    X, y = problem(60, 8, effect=1, every=2)
+    expected = RobustSVC().fit(X, y)
+    monkeypatch.setattr("orangecontrib.dementia.methods.robust_solver._MOST_ROUNDS", 2)
+    found = RobustSVC().fit(X, y)
+    assert found.objective_ == pytest.approx(expected.objective_, rel=1e-6)
+    np.testing.assert_allclose(found.weights(), expected.weights(), atol=1e-3)

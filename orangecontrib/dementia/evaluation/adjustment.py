@@ -19,6 +19,8 @@ from orangecontrib.dementia.pipeline.sample import Sample
 SMALL_SITE = 10
 #: A column that explains this much of one diagnosis, beyond chance, goes with it; and from here, stands in for it.
 _LINKED, _STANDS_IN = 0.05, 0.25
+_PRESERVING = ". Preserving it can write the diagnosis into the features. Untick it if it is a clinical score."
+_REMOVING = ", so removing its effect removes the disease too, and accuracies afterwards can mislead either way."
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +62,7 @@ class Adjustment:
     classes: tuple[str, ...]
     confounds: tuple[Confound, ...]
     cautions: tuple[str, ...]
+    notes: tuple[str, ...]
     fit: Fit
 
     def explained(self) -> dict[str, np.ndarray]:
@@ -77,8 +80,16 @@ def adjustment(fit: Fit) -> Adjustment:
     site = step.site_column()
     confounds = tuple(_confound(name, titles[name], before, fit.after) for name in ([site] if site else titles))
     cautions = [*_site_cautions(before.context.columns[site])] if site else []
-    cautions += filter(None, (_diagnosis_caution(name, title, site, before) for name, title in titles.items()))
-    return Adjustment(tuple(before.features), before.y, fit.intake.classes, confounds, tuple(cautions), fit)
+    notes = []
+    for name, title in titles.items():
+        link, preserved = _link_to_diagnosis(name, before), bool(site) and name != site
+        if link >= _STANDS_IN:
+            cautions.append(f"{title} nearly tells the diagnosis{_PRESERVING if preserved else _REMOVING}")
+        elif link >= _LINKED and not preserved:
+            notes.append(f"The diagnoses differ in {title}, so removing its effect removes some disease too.")
+    return Adjustment(
+        tuple(before.features), before.y, fit.intake.classes, confounds, tuple(cautions), tuple(notes), fit
+    )
 
 
 def patient_w_scores(fit: Fit, subject: str) -> np.ndarray:
@@ -128,23 +139,13 @@ def _site_cautions(sites: np.ndarray) -> Iterator[str]:
         )
 
 
-def _diagnosis_caution(name: str, title: str, site: str | None, sample: Sample) -> str:
+def _link_to_diagnosis(name: str, sample: Sample) -> float:
+    """The share of a diagnosis that this column explains."""
     labelled = sample.rows(np.flatnonzero(sample.y != UNLABELLED))
     if len(np.unique(labelled.y)) < 2:
-        return ""
+        return 0.0
     model = Covariate.learn(name, labelled.context).encode(labelled.context)
     rows, terms = model.shape
     explained = _explained(model, (labelled.y[:, None] == np.unique(labelled.y)).astype(float)).max()
     # Less what chance explains, and two of its standard deviations.
-    beyond = explained - (terms + 2 * np.sqrt(2 * terms)) / rows
-    if site and name != site:
-        risk = "Preserving it can write the diagnosis into the features. Untick it if it is a clinical score."
-        return f"{title} nearly tells the diagnosis. {risk}" if beyond >= _STANDS_IN else ""
-    if beyond >= _STANDS_IN:
-        return (
-            f"{title} nearly tells the diagnosis, so removing its effect removes the disease too, and accuracies "
-            "afterwards can mislead in either direction."
-        )
-    return f"The diagnoses differ in {title}, so removing its effect removes some disease too." * bool(
-        beyond >= _LINKED
-    )
+    return float(explained - (terms + 2 * np.sqrt(2 * terms)) / rows)

@@ -44,6 +44,7 @@ def adjustment_insight(fit: Fit) -> Insight:
         sheet,
         Scores.of("Variance explained", found.features, explained, fit.data),
         cautions=found.cautions,
+        notes=found.notes,
     )
 
 
@@ -68,6 +69,7 @@ def patient_insight(fit: Fit, subject: str) -> Insight:
         Sheet([["Feature", "W-score"]], [[found.features[place], f"{w[place]:+.2f}"] for place in order]),
         Scores.of("W-scores of one scan", found.features, {"W-score": w}, fit.data),
         cautions=cohort.cautions,
+        notes=cohort.notes,
     )
 
 

@@ -11,6 +11,7 @@ from orangecontrib.dementia.errors import DementiaError, listing
 from orangecontrib.dementia.evaluation.rows import Entry
 from orangecontrib.dementia.learners.supervised import SVM
 from orangecontrib.dementia.pipeline import columns
+from orangecontrib.dementia.pipeline.intake import MOST_MISSING
 
 #: Cramér's V from which a site nearly decides the diagnosis. Two sites at 75:25 and 25:75 reach it.
 DECISIVE = 0.5
@@ -29,16 +30,18 @@ def known(table: Table, name: str) -> np.ndarray | None:
 def reference_entry(table: Table) -> Entry:
     """The paper's SVM on the confounds alone, with no measure of the brain's regions."""
     features: dict[str, np.ndarray] = {}
-    used = []
+    used, labelled = [], ~np.isnan(table.Y)
     for name, title in (("age", "age"), ("sex", "sex"), ("site", "site"), ("icv", "ICV")):
-        if (column := known(table, name)) is None or (missing := columns.is_missing(column)).mean() > 0.2:
+        if (column := known(table, name)) is None or (missing := columns.is_missing(column))[
+            labelled
+        ].mean() > MOST_MISSING:
             continue
         used.append(title)
         if column.dtype == object:
             values = sorted(set(column[~missing]))
             features |= {f"{title}={value}": column == value for value in values[len(values) == 2 :]}
         else:
-            features[title] = column
+            features[title] = np.where(missing & ~labelled, np.nanmedian(column), column)  # Those are not read.
     if not features:
         raise DementiaError("The confound check needs a column for age, sex, site or ICV, and the cohort has none.")
     domain = Domain([ContinuousVariable(name) for name in features], table.domain.class_var)

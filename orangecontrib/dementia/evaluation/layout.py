@@ -86,7 +86,10 @@ def _pipeline(study: Study, number: int) -> str:
     """A vote among other rows' pipelines names them by number."""
     labels, candidates = [row.pipeline for row in study.rows], study.rows[number].learner.pipeline_labels()
     if len(candidates) > 1 and set(candidates) <= set(labels):
-        return "Best of rows " + ", ".join(map(str, sorted({labels.index(each) + 1 for each in candidates})))
+        first, *_, last = rows = sorted(labels.index(each) + 1 for each in candidates)
+        return "Best of rows " + (
+            f"{first}–{last}" if rows[2:] and rows == [*range(first, last + 1)] else ", ".join(map(str, rows))
+        )
     return labels[number]
 
 

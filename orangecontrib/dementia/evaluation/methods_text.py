@@ -35,12 +35,13 @@ def methods_text(study: Study, permutation: PermutationTest | None = None) -> tu
 def _data(study: Study) -> Iterator[Sentence]:
     if study.simulated:
         yield "The data were simulated.", ()
-    for source in [row.source for row in study.rows if not row.reference]:
+    rows = [row for row in study.rows if not row.reference]
+    for source in [row.source for row in rows]:
         yield source.methods, source.citations
     if study.test and (source := provenance(study.test.table)).methods != provenance(study.cohort.table).methods:
         yield source.methods and f"In the test cohort: {source.methods}", source.citations
     yield "The analysis used Orange3-Dementia, an add-on for Orange.", [ORANGE]
-    if any(np.isnan(row.sample.X).any() or row.setup.reading.sparse_features for row in study.rows):
+    if any(np.isnan(row.sample.X).any() or row.setup.reading.sparse_features for row in rows):
         rule = "Features that over a fifth of the scans lacked were left out, then scans that lacked as much."
         yield f"{rule} {FillMissing().describe()}", ()
 

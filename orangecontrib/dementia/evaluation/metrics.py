@@ -19,7 +19,7 @@ TITLES = {
     "matched_auc": "Matched AUC",
 }
 MATCHED_YEARS = 2
-_FEWEST_MATCHES = 10
+_FEWEST_MATCHES = 5
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""The simulated example: 210 people from three sites to train on, and 30 from a fourth."""
+"""The simulated example: 210 people from three sites to train on, 30 from a fourth, and 140 with a confound."""
 
 import shutil
 import tempfile
@@ -15,7 +15,7 @@ from orangecontrib.dementia.freesurfer.writing import write_subjects
 
 
 def example_cohort(name: str = "training", seed: int = 0) -> Table:
-    """The simulated cohort "training" or "second", as the reader gives it."""
+    """The simulated cohort "training", "second" or "lopsided", as the reader gives it."""
     return read_freesurfer(example_folder(name, seed))
 
 

@@ -12,7 +12,12 @@ from orangecontrib.dementia.cohort import anatomy
 from orangecontrib.dementia.cohort.features import from_name
 
 #: For each cohort: the letter of its IDs, its sites, and its numbers of HC, MCI and AD.
-COHORTS = {"training": ("T", ("A", "B", "C"), (70, 70, 70)), "second": ("S", ("D",), (12, 9, 9))}
+COHORTS = {
+    "training": ("T", ("A", "B", "C"), (70, 70, 70)),
+    "second": ("S", ("D",), (12, 9, 9)),
+    # For the lesson on confounds: seven controls in ten come from one site, and seven patients in ten from the other.
+    "lopsided": ("L", ("B",) * 49 + ("C",) * 70 + ("B",) * 21, (70, 70, 0)),
+}
 
 _BURDEN = np.array([0, 1.05, 2.4])
 _USUAL_ICV = 1_520_000

@@ -108,7 +108,7 @@ class AdjustingWidget(StageWidget, openclass=True):  # type: ignore[call-arg]
         ticks = list(enumerate(confound.categories)) or [(tick, f"{tick:,.10g}") for tick in round_values]
         axis.setTicks([[(tick + by, text) for by in (0, shift) for tick, text in ticks]])
         before, after = (effect.explained[place] for effect in effects)
-        title = f"Left: before, {before:.0%} explained. Right: after, {after:.0%}"
+        title = f"Before: {before:.0%} explained. After: {after:.0%}"
         self.plot.name_axes(confound.name, picture.features[place], title)
 
 

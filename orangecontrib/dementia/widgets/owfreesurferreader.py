@@ -25,7 +25,11 @@ class OWFreeSurferReader(ReaderWidget):
     priority = 10
     keywords = "freesurfer, fastsurfer, mri, aseg, aparc, adni, enigma, k-surfer, cohort, load"
 
-    examples = {"training": "Simulated: 210 to train on", "second": "Simulated: 30 from a new site"}
+    examples = {
+        "training": "Simulated: 210 to train on",
+        "second": "Simulated: 30 from a new site",
+        "lopsided": "Simulated: two lopsided sites",
+    }
     files_button = ("Tables…", TABLES)
 
     #: The fields of `Selection` that differ from the paper's.

@@ -60,5 +60,5 @@ class OWICVNormalize(StageWidget):
         self.plot.name_axes(
             "Intracranial volume (litres)",
             f"{picture.names[place]} (% of the mean)",
-            f"Left: before, r = {before:+z.2f}. Right: after, r = {after:+z.2f}",
+            f"Before: r = {before:+z.2f}. After: r = {after:+z.2f}",
         )

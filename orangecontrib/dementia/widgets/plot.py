@@ -32,7 +32,7 @@ class Plot(PlotWidget):
         self.hideButtons()
         self.getPlotItem().setContentsMargins(6, 6, 12, 6)
         # The key has a line of its own under the plot, so that it never hides a point.
-        self.key = self.getPlotItem().legend = pg.LegendItem(labelTextColor=self.ink(), colCount=4)
+        self.key = self.getPlotItem().legend = pg.LegendItem(labelTextColor=self.ink(), colCount=3)
         self.key.setSizePolicy(QSizePolicy.Maximum, QSizePolicy.Maximum)
         self.getPlotItem().layout.addItem(self.key, 4, 1, Qt.AlignCenter)
         #: The tooltip for a point of the plot.

@@ -35,7 +35,9 @@ def side_output(name: str, kind: type = Table) -> Output:
 @summarize.register
 def _summarize(pipeline: Pipeline) -> PartialSummary:
     scans = "" if pipeline.cohort is None else f", on {counted(len(pipeline.cohort), 'scan')}"
-    return PartialSummary(counted(len(pipeline.steps), "step"), escape(pipeline.label() + scans))
+    return PartialSummary(
+        "recipe" if pipeline.cohort is None else len(pipeline.cohort), escape(pipeline.label() + scans)
+    )
 
 
 def gather(signal: MultiInput, name: str, attribute: str) -> tuple[Callable, Callable, Callable]:

@@ -1,4 +1,4 @@
-"""Import this first: the scripts then neither read nor change your own Orange settings."""
+"""Scripts that rebuild the lessons and the manual. They neither read nor change your own Orange settings."""
 
 import os
 import tempfile

@@ -1,0 +1,109 @@
+import base64
+import pickle
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from doc.scripts.figures import oasis_report, oasis_workflow, quoted
+from doc.scripts.flow import building
+from orangecontrib.dementia import CorrelationFilter, Pipeline, RFFilter, evaluate, read_freesurfer
+from orangecontrib.dementia.cli import main, tutorials
+from orangecontrib.dementia.cli.workflow import open_workflow, settle
+from tests.test_cluster import two_workers
+from tests.workflows.quoting import GENERATED, assert_quoted
+
+pytestmark = pytest.mark.usefixtures("app")
+
+
+def test_on_oasis_the_command_gives_the_numbers_of_the_python_api_and_the_readme(data, tmp_path):
+    flow = oasis_workflow(tmp_path / "study.ows", data, "Dementia")
+    flow.write_text(flow.read_text().replace("'permute': True", "'permute': False"))
+    subprocess.run([sys.executable, "-m", "orangecontrib.dementia.cli", "run", flow, "--out", tmp_path], check=True)
+    table = pd.read_csv(tmp_path / "accuracy-table.csv")
+    cohort = read_freesurfer(data / "oasis/volumes.csv", data / "oasis/subjects_60plus.csv", "Dementia")
+    pipelines = [Pipeline([CorrelationFilter()]), Pipeline([CorrelationFilter(), RFFilter()])]
+    pd.testing.assert_frame_equal(table, evaluate(cohort, pipelines, confounds=True).table)
+    assert table["auc"][1] >= 0.8
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "Methods" in page and "OAS1" not in page and str(data) not in page
+    assert f"| {table['auc'][1]:.2f} (" in (Path(__file__).parents[2] / "README.md").read_text("utf-8")
+
+
+def test_the_manuals_oasis_figures_are_todays(data, tmp_path):
+    with open_workflow(oasis_workflow(tmp_path / "three.ows", data, "Diagnosis")) as scheme:
+        settle(scheme)
+        assert_quoted(quoted(scheme), "oasis-three.md")
+    with open_workflow(oasis_workflow(tmp_path / "two.ows", data, "Dementia")) as scheme:
+        settle(scheme)
+        page = oasis_report(scheme)
+    versions = re.compile(r"<h3>Versions.*", re.DOTALL)
+    assert_quoted(versions.sub(versions.search((GENERATED / "oasis.html").read_text("utf-8"))[0], page), "oasis.html")
+
+
+def test_a_widgets_error_fails_the_run_and_leaves_no_old_table(tmp_path, capsys):
+    with building(tmp_path / "study.ows", "") as flow:
+        flow.add("AccuracyTable", 0, 0, flow.add("FreeSurferReader", 0, 0, paths=["gone"]))
+    (tmp_path / "accuracy-table.csv").write_text("old")
+    assert main(["run", str(tmp_path / "study.ows"), "--out", str(tmp_path)]) == 1
+    assert re.search("Error in FreeSurfer Reader: .*gone", capsys.readouterr().err)
+    assert not (tmp_path / "accuracy-table.csv").exists()
+
+
+def test_tables_with_one_title_get_a_file_each_inside_the_folder(tmp_path):
+    with building(tmp_path / "study.ows", "<b>x") as flow:
+        reader = flow.add("FreeSurferReader", 0, 0, example="second")
+        for folds in (2, 3):
+            flow.add("AccuracyTable", 0, 0, reader, title="../<b>x", folds=folds)
+    assert main(["run", str(tmp_path / "study.ows"), "--out", str(tmp_path / "out")]) == 0
+    assert sorted(each.name for each in (tmp_path / "out").iterdir()) == ["b-x-2.csv", "b-x.csv", "report.html"]
+    assert "<b>" not in (tmp_path / "out/report.html").read_text("utf-8")
+    assert set(pd.read_csv(tmp_path / "out/b-x.csv")["data"]) == {"simulated"}
+
+
+class MakesAFolder:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return Path.mkdir, (self.path,)
+
+
+def test_an_unsafe_pickle_is_loaded_only_when_asked(tmp_path, capsys):
+    payload = base64.b64encode(pickle.dumps({"mark": MakesAFolder(tmp_path / "ran")})).decode()
+    text = tutorials()["head-size"].read_text("utf-8")
+    text = re.sub(
+        r'format="literal">.*?</properties>', f'format="pickle">{payload}</properties>', text, count=1, flags=re.S
+    )
+    (tmp_path / "flow.ows").write_text(text, "utf-8")
+    command = ["run", str(tmp_path / "flow.ows"), "--out", str(tmp_path)]
+    assert main(command) == 1
+    assert "--trust" in capsys.readouterr().err and not (tmp_path / "ran").exists()
+    assert main([*command, "--trust"]) == 0
+    assert (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (None, "The tutorials are: first-classifier"),
+        ("Subject,Diagnosis", "cannot be read as an Orange workflow"),
+        (tutorials()["head-size"].read_text("utf-8").replace("owicvnormalize", "owgone"), "not installed.*owgone"),
+    ],
+    ids=["no file", "not a workflow", "unknown widget"],
+)
+def test_a_file_that_cannot_run_says_why(tmp_path, capsys, content, words):
+    if content:
+        (tmp_path / "flow.ows").write_text(content, "utf-8")
+    assert main(["run", str(tmp_path / "flow.ows"), "--out", str(tmp_path)]) == 1
+    assert re.search(words, capsys.readouterr().err)
+
+
+def test_a_run_on_a_cluster_writes_the_same_table(tmp_path):
+    assert main(["run", "head-size", "--out", str(tmp_path / "here")]) == 0
+    with two_workers() as (address, _):
+        assert main(["run", "head-size", "--out", str(tmp_path / "there"), "--scheduler", address]) == 0
+    assert len({(tmp_path / place / "accuracy-table.csv").read_bytes() for place in ("here", "there")}) == 1
