@@ -46,7 +46,7 @@ setup(
         "numpy>=1.26,<2.4",
         "scipy>=1.11",
         "pandas",
-        "bottleneck",
+        "matplotlib>=3.6",
         "joblib",
         "scikit-learn>=1.6,<1.10",
         "numba>=0.60",

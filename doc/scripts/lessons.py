@@ -163,7 +163,7 @@ def pet_paper(flow: Flow) -> None:
         title="Figure 2",
         axes=axes,
         shown="Accuracy, sensitivity, specificity",
-        **paper,
+        **paper | {"repeats": 3},
     )
     flow.add("BrainMap", 660, 110, forest, title="Robust SVM's weights")
     flow.note(

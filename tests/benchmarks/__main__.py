@@ -4,9 +4,11 @@ Each module runs in a process of its own, and its `run(large)` yields (work, our
 """
 
 import argparse
+import compileall
 import subprocess
 import sys
 from importlib import import_module
+from pathlib import Path
 
 MODULES = ["mri", "live", "start", "sizes", "freesurfer", "pet", "robust_svm"]
 
@@ -15,6 +17,7 @@ parser.add_argument("--large", action="store_true", help="also the large inputs,
 parser.add_argument("modules", nargs="*", default=MODULES, help=", ".join(MODULES))
 options = parser.parse_args()
 
+compileall.compile_dir(Path(__file__).parents[2] / "orangecontrib", quiet=1)  # As installing does.
 if len(options.modules) == 1:
     import tests.conftest  # noqa: F401 (no display, and a profile that is not the user's)
 

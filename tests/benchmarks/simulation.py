@@ -16,7 +16,9 @@ METRICS = list(TITLES)[:5]
 
 def chance(sizes, cohorts):
     """Mean scores on pure noise, of the four selections and the vote among them."""
-    tables = [evaluate(noise(sizes, 40, seed), SELECTIONS, [OVOVote(SELECTIONS)]).table for seed in range(cohorts)]
+    tables = [
+        evaluate(noise(sizes, 20, seed), SELECTIONS, [OVOVote(SELECTIONS)], folds=5).table for seed in range(cohorts)
+    ]
     return pd.DataFrame(np.mean([table[["balanced_accuracy", "auc"]] for table in tables], axis=0))
 
 
@@ -92,7 +94,7 @@ def main():
         for planted in ({"age": True}, {"site": True}, {"age": True, "site": True, "disease": 1.0}):
             show(f"{people} people, matched AUC, {planted}", matched(people, 3 * cohorts, **planted))
     for sizes in ((30, 30), (15, 45)):
-        print(f"noise, {sizes}: balanced accuracy and AUC\n{chance(sizes, cohorts // 3).round(3)}", flush=True)
+        print(f"noise, {sizes}: balanced accuracy and AUC\n{chance(sizes, cohorts).round(3)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The `orange-dementia` command: open the canvas, or run a workflow without a display."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -62,6 +63,9 @@ def _run(words: list[str]) -> int:
     options = parser.parse_args(words)
     path = find_workflow(options.flow)
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    gc.disable()  # Importing Orange makes no garbage, and looking for some would take a tenth of the start.
     from orangecontrib.dementia.cli.run import run
+
+    gc.enable()
 
     return run(path, options.out, options.scheduler, options.trust)

@@ -8,6 +8,7 @@ from orangecontrib.dementia.cohort import anatomy
 from orangecontrib.dementia.cohort.problems import Effect, Problem
 from orangecontrib.dementia.cohort.scans import Scans
 from orangecontrib.dementia.errors import counted, listing
+from orangecontrib.dementia.methods.scaling import quantiles
 
 #: Adult intracranial volumes in mm³, and the share of one that a brain fills.
 ICV_RANGE = (800_000, 2_400_000)
@@ -69,9 +70,10 @@ def far_outside(found: Scans) -> list[Problem]:
         return []
     values = found.values[:, places]
     with np.errstate(all="ignore"):
-        scaled = np.where((values <= 0).any(axis=0), values, np.log(values))
-        distance = np.abs(scaled - _median(scaled))
-        spread = 1.4826 * _median(distance)
+        signed = (values <= 0).any(axis=0) | [found.features[place].measure == "asym" for place in places]
+        scaled = np.where(signed, values, np.log(values))
+        distance = np.abs(scaled - quantiles(scaled, [0.5]))
+        spread = 1.4826 * quantiles(distance, [0.5])
         distance = np.nan_to_num(distance / np.where(spread > 1e-9, spread, np.inf))
     far = (distance > FAR).sum(axis=1)
     problems = []
@@ -84,10 +86,3 @@ def far_outside(found: Scans) -> list[Problem]:
         )
         problems.append(Problem(found.scans[row].id, "Far outside the cohort", detail))
     return problems
-
-
-def _median(values: np.ndarray) -> np.ndarray:
-    """Of each column, without NaN. NumPy's own takes the columns one by one."""
-    ordered, count = np.sort(values, axis=0), (~np.isnan(values)).sum(axis=0)
-    columns = np.arange(values.shape[1])
-    return (ordered[(count - 1) // 2, columns] + ordered[count // 2, columns]) / 2

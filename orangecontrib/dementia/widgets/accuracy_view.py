@@ -10,6 +10,7 @@ from AnyQt.QtGui import QFont, QPainter, QPaintEvent, QPalette
 from AnyQt.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from orangecontrib.dementia.evaluation import layout
+from orangecontrib.dementia.evaluation.grid import Place
 from orangecontrib.dementia.evaluation.layout import COLUMN_TITLES, Column
 from orangecontrib.dementia.evaluation.result import Result
 
@@ -41,8 +42,11 @@ class AccuracyModel(QAbstractTableModel):
                 self.headings[problem.name] = [layout.problem_title(problem.name), counts]
         self.endResetModel()
 
-    def refresh_row(self, row: int) -> None:
-        self.dataChanged.emit(self.index(row, 0), self.index(row, len(self.columns) - 1))
+    def refresh(self, place: Place) -> None:
+        """One index at a time: for a range, Qt repaints the whole table."""
+        for section, column in enumerate(self.columns):
+            if column.place(place.row) == place:
+                self.dataChanged.emit(*[self.index(place.row, section)] * 2)
 
     def rowCount(self, parent: QModelIndex | None = None) -> int:
         return len(self.titles)

@@ -25,9 +25,9 @@ class AdjustingWidget(StageWidget, openclass=True):  # type: ignore[call-arg]
     """A subclass gives `add_controls`, which calls `add_covariates` and `add_feature`, and `step`."""
 
     #: None until the user chooses: age and sex, where the cohort has them.
-    covariates = Setting(None, schema_only=True)
+    covariates = Setting(None)
     #: "" for the feature with the largest effect.
-    feature = Setting("", schema_only=True)
+    feature = Setting("")
 
     def __init__(self) -> None:
         super().__init__()

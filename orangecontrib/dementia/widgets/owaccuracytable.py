@@ -58,16 +58,16 @@ class OWAccuracyTable(ScoringWidget):
 
     metrics = Setting([FEATURES, "accuracy", "balanced_accuracy", "sensitivity", "specificity", "auc"])
     intervals = Setting(True)
-    confounds = Setting(False, schema_only=True)
-    shared_features = Setting(False, schema_only=True)
-    predictive = Setting(False, schema_only=True)
-    prevalence_percent = Setting(10.0, schema_only=True)
-    permute = Setting(False, schema_only=True)
-    permutations = Setting(1000, schema_only=True)
-    name_subjects = Setting(False, schema_only=True)
+    confounds = Setting(False)
+    shared_features = Setting(False)
+    predictive = Setting(False)
+    prevalence_percent = Setting(10.0)
+    permute = Setting(False)
+    permutations = Setting(1000)
+    name_subjects = Setting(False)
     #: The selected rows, and their column as [problem, metric, on Test Data].
-    selected_rows: list[int] = Setting([], schema_only=True)
-    selected_column: list = Setting([], schema_only=True)
+    selected_rows: list[int] = Setting([])
+    selected_column: list = Setting([])
 
     set_data, insert_data, remove_data = gather(Inputs.data, "data", "pipelines")
     set_learners, insert_learners, remove_learners = gather(Inputs.learners, "learners", "learners")
@@ -144,7 +144,7 @@ class OWAccuracyTable(ScoringWidget):
             self.show_result()
         elif self.result is not None:
             self.result.cells[result.place] = result
-            self.view.model().refresh_row(result.place.row)
+            self.view.model().refresh(result.place)
         self.show_messages()
 
     def on_done(self, result: None) -> None:

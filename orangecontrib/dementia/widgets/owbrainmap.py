@@ -55,11 +55,11 @@ class OWBrainMap(StudyWidget):
         selected = Output("Selected Features", Scores, dynamic=False)
 
     #: The column of scores, and the kind of feature. If the input lacks them, the first column and all kinds show.
-    column: str = Setting("", schema_only=True)
-    measure: str = Setting("", schema_only=True)
+    column: str = Setting("")
+    measure: str = Setting("")
     top: int = Setting(20)
     #: The names of the selected features.
-    selection: list[str] = Setting([], schema_only=True)
+    selection: list[str] = Setting([])
 
     def __init__(self) -> None:
         super().__init__()

@@ -27,7 +27,7 @@ class OWCohortSummary(StudyWidget):
         scores = side_output("Scores", Scores)
 
     #: The columns that the user has unticked.
-    without = Setting([], schema_only=True)
+    without = Setting([])
 
     def __init__(self) -> None:
         super().__init__()

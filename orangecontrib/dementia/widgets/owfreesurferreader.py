@@ -33,7 +33,7 @@ class OWFreeSurferReader(ReaderWidget):
     files_button = ("Tables…", TABLES)
 
     #: The fields of `Selection` that differ from the paper's.
-    selection: dict[str, Any] = Setting({}, schema_only=True)
+    selection: dict[str, Any] = Setting({})
 
     def add_controls(self) -> None:
         self._selections: dict[bool, dict[str, Any]] = {}

@@ -15,8 +15,8 @@ class OWHarmonizeSites(AdjustingWidget):
     priority = 150
     keywords = "combat, harmonise, scanner, batch effect, multicentre"
 
-    site = Setting("site", schema_only=True)
-    reference = Setting("", schema_only=True)
+    site = Setting("site")
+    reference = Setting("")
     means_only = Setting(False)
 
     def add_controls(self) -> None:

@@ -23,7 +23,7 @@ class OWICVNormalize(StageWidget):
     keywords = "intracranial volume, etiv, head size, normalise"
 
     method = Setting(0)
-    volume = Setting("Left-Hippocampus", schema_only=True)
+    volume = Setting("Left-Hippocampus")
 
     def add_controls(self) -> None:
         gui.radioButtons(self.controlArea, self, "method", [*METHODS.values()], box="Method", callback=self.commit)

@@ -21,7 +21,7 @@ class OWIncompleteRF(ClusterWidget):
     depth = Setting(3)
     average = Setting(True)
     drop_pure = Setting(False)
-    tree = Setting(1, schema_only=True)
+    tree = Setting(1)
 
     def __init__(self) -> None:
         super().__init__()

@@ -43,9 +43,9 @@ class OWParameterSweep(ScoringWidget):
         accuracies = Output("Accuracies", Table, default=True, dynamic=False)
 
     #: Along the axis, and a curve for each value: [setting, values as typed]. An empty setting is none.
-    axes: list[list[str]] = Setting([["", ""], ["", ""]], schema_only=True)
+    axes: list[list[str]] = Setting([["", ""], ["", ""]])
     shown = Setting("AUC")
-    problem = Setting("", schema_only=True)
+    problem = Setting("")
 
     def __init__(self) -> None:
         super().__init__()
@@ -129,9 +129,11 @@ class OWParameterSweep(ScoringWidget):
 
     def on_partial_result(self, result: pd.DataFrame) -> None:
         self.frames.append(result)
-        self.draw()
+        if self.isVisible():
+            self.draw()
 
     def on_done(self, result: None) -> None:
+        self.draw()
         self.Outputs.accuracies.send(exports.from_frame(pd.concat(self.frames), "Parameter Sweep"))
 
     def accuracies(self) -> pd.DataFrame | None:
@@ -179,7 +181,7 @@ class OWParameterSweep(ScoringWidget):
             self.plot.mark_simulated()
 
     def report_tables(self) -> str:
-        if not self.frames:
+        if self.accuracies() is None:
             return ""
         frame, metrics = self.shown_lines(), VIEWS[self.shown]
         lines = [

@@ -29,7 +29,7 @@ class OWPETExtractor(ReaderWidget):
     examples = {"scans": "Simulated: 140 scans, HC and MCI"}
 
     #: The fields of `Extraction` that differ from the defaults. Files are relative to the workflow.
-    extraction: dict[str, Any] = Setting({}, schema_only=True)
+    extraction: dict[str, Any] = Setting({})
 
     def add_controls(self) -> None:
         self.recipe = _restored(self.extraction, self.workflowEnv().get("basedir"))

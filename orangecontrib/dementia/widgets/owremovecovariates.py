@@ -24,8 +24,8 @@ class OWRemoveCovariates(AdjustingWidget):
     priority = 160
     keywords = "confound, regress out, residuals, age, sex, w-score, normative"
 
-    against = Setting("", schema_only=True)
-    patient = Setting("", schema_only=True)
+    against = Setting("")
+    patient = Setting("")
 
     def add_controls(self) -> None:
         self.add_covariates("Remove the effect of")

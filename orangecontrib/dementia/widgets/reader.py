@@ -45,13 +45,13 @@ class ReaderWidget(StudyWidget, openclass=True):  # type: ignore[call-arg]
         problems = Output("Problems", Table, explicit=True, dynamic=False)
 
     #: The key of the example, or "" for the user's files.
-    example: str = Setting("", schema_only=True)
-    seed: int = Setting(0, schema_only=True)
+    example: str = Setting("")
+    seed: int = Setting(0)
     #: One folder or some files, and the sheet, relative to the workflow.
-    paths: list[str] = Setting([], schema_only=True)
-    sheet: str = Setting("", schema_only=True)
+    paths: list[str] = Setting([])
+    sheet: str = Setting("")
     #: `Choices.literals`.
-    choices: dict[str, Any] = Setting({}, schema_only=True)
+    choices: dict[str, Any] = Setting({})
 
     def finder(self) -> Callable[[Request], Found]:
         """A function that finds the scans in the background. It must hold the settings' values, not the widget."""

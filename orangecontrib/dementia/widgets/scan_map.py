@@ -35,7 +35,7 @@ class BoundaryWidget(TakesData, LearnerWidget, openclass=True):  # type: ignore[
     class Inputs(TakesData.Inputs):
         unlabelled = Input("Unlabelled Data", Table)
 
-    pair = Setting("", schema_only=True)
+    pair = Setting("")
 
     unlabelled: Table | None = None
 

@@ -11,13 +11,12 @@ from orangecontrib.dementia.widgets.controls import number
 
 
 class ScoringWidget(StudyWidget, openclass=True):  # type: ignore[call-arg]
-    # Saved with a workflow only: a new widget never inherits 20% of labels from the last study.
-    folds = Setting(10, schema_only=True)
-    repeats = Setting(1, schema_only=True)
-    seed = Setting(0, schema_only=True)
-    by_site = Setting(False, schema_only=True)
-    labelled_percent = Setting(100, schema_only=True)
-    transductive = Setting(False, schema_only=True)
+    folds = Setting(10)
+    repeats = Setting(1)
+    seed = Setting(0)
+    by_site = Setting(False)
+    labelled_percent = Setting(100)
+    transductive = Setting(False)
 
     def add_design_controls(self, parent: QWidget) -> QWidget:
         box = gui.vBox(parent, "Cross-validation")
