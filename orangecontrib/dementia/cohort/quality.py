@@ -70,7 +70,8 @@ def far_outside(found: Scans) -> list[Problem]:
         return []
     values = found.values[:, places]
     with np.errstate(all="ignore"):
-        signed = (values <= 0).any(axis=0) | [found.features[place].measure == "asym" for place in places]
+        differences = np.array([found.features[place].measure == "asym" for place in places])
+        signed = (values <= 0).any(axis=0) | differences
         scaled = np.where(signed, values, np.log(values))
         distance = np.abs(scaled - quantiles(scaled, [0.5]))
         spread = 1.4826 * quantiles(distance, [0.5])

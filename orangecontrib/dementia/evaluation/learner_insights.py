@@ -31,7 +31,7 @@ def cost_insight(training: Training) -> Insight:
         rows.append([pair, f"{svm.C_:g}", str(len(svm.zscore_.mean))])
         if len(svm.costs_):
             options = [f"C = {cost:g}" for cost in svm.costs_]
-            choices.append(Choice(pair, options, svm.accuracies_, list(svm.costs_).index(svm.C_)))
+            choices.append(Choice(pair, options, svm.accuracies_, svm.costs_.tolist().index(svm.C_)))
     return Insight("\n".join([*lines, "", _OPTIMISTIC]), choices, Sheet([["Pair", "C", "Features"]], rows))
 
 

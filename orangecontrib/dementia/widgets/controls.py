@@ -23,3 +23,17 @@ def number(
     return gui.spin(
         parent, widget, setting, least, most, step, callback=changed, keyboardTracking=False, **kind, **layout
     )
+
+
+def option_with_number(
+    options: QWidget, widget: QWidget, choice: str, label: str, setting: str, limits: tuple[float, float, float]
+) -> None:
+    """Add to the radio buttons of `choice` one with a number beside it. Changing the number picks that button."""
+    line, position = gui.hBox(options), len(options.buttons)
+    gui.appendRadioButton(options, label, insertInto=line)
+
+    def pick() -> None:
+        setattr(widget, choice, position)
+        widget.commit()
+
+    number(line, widget, setting, None, *limits, pick)

@@ -6,7 +6,7 @@ from Orange.widgets.settings import Setting
 from orangecontrib.dementia.evaluation.learner_insights import Choice, cost_insight
 from orangecontrib.dementia.learners.supervised import SVM
 from orangecontrib.dementia.widgets.choices import draw_choices
-from orangecontrib.dementia.widgets.controls import number
+from orangecontrib.dementia.widgets.controls import option_with_number
 from orangecontrib.dementia.widgets.learner import LearnerWidget
 from orangecontrib.dementia.widgets.signals import TakesData
 
@@ -28,13 +28,7 @@ class OWDiagnosticSVM(TakesData, LearnerWidget):
         gui.radioButtons(self.controlArea, self, "kernel", [*KERNELS.values()], box="Kernel", callback=self.commit)
         box = gui.radioButtons(self.controlArea, self, "fixed_cost", box="Cost of an error (C)", callback=self.commit)
         gui.appendRadioButton(box, "Choose inside the training data")
-        line = gui.hBox(box)
-        gui.appendRadioButton(box, "Fixed at:", insertInto=line)
-        number(line, self, "cost", None, 0.01, 1000.0, 0.25, self.fix_cost)
-
-    def fix_cost(self) -> None:
-        self.fixed_cost = 1
-        self.commit()
+        option_with_number(box, self, "fixed_cost", "Fixed at:", "cost", (0.01, 1000.0, 0.25))
 
     def learner(self) -> SVM:
         return SVM([*KERNELS][self.kernel], self.cost if self.fixed_cost else None, self.incoming)

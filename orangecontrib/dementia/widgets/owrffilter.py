@@ -7,7 +7,7 @@ from Orange.widgets.settings import Setting
 
 from orangecontrib.dementia.evaluation.stage_insights import Ranking, forest_insight
 from orangecontrib.dementia.methods.rf_filter import RFFilter
-from orangecontrib.dementia.widgets.controls import number
+from orangecontrib.dementia.widgets.controls import number, option_with_number
 from orangecontrib.dementia.widgets.plot import BLUE, GREY, ORANGE
 from orangecontrib.dementia.widgets.stage import StageWidget
 
@@ -29,17 +29,9 @@ class OWRFFilter(StageWidget):
 
     def add_controls(self) -> None:
         box = gui.radioButtons(self.controlArea, self, "by_count", box="Keep", callback=self.commit)
-        line = gui.hBox(box)
-        gui.appendRadioButton(box, "Importance over:", insertInto=line)
-        number(line, self, "threshold", None, LEAST, MOST, 0.1, lambda: self.keep(by_count=0))
-        line = gui.hBox(box)
-        gui.appendRadioButton(box, "The most important:", insertInto=line)
-        number(line, self, "top", None, 1, 10_000, 1, lambda: self.keep(by_count=1))
+        option_with_number(box, self, "by_count", "Importance over:", "threshold", (LEAST, MOST, 0.1))
+        option_with_number(box, self, "by_count", "The most important:", "top", (1, 10_000, 1))
         number(gui.vBox(self.controlArea, "Forest"), self, "trees", "Trees:", 50, 10_000, 50, self.commit)
-
-    def keep(self, by_count: int) -> None:
-        self.by_count = by_count
-        self.commit()
 
     def step(self) -> RFFilter:
         return RFFilter(self.threshold, self.top if self.by_count else None, self.trees)
@@ -79,4 +71,5 @@ class OWRFFilter(StageWidget):
 
     def dragged(self, line: pg.InfiniteLine) -> None:
         self.threshold = round(float(line.value()), 2)
-        self.keep(by_count=0)
+        self.by_count = 0
+        self.commit()

@@ -10,7 +10,7 @@ from orangecontrib.dementia.learners.semi_supervised import RobustSVM
 from orangecontrib.dementia.methods.robust_svm import MOST_COST
 from orangecontrib.dementia.widgets.base import text_label
 from orangecontrib.dementia.widgets.clusters import ClusterRecipe
-from orangecontrib.dementia.widgets.controls import number
+from orangecontrib.dementia.widgets.controls import option_with_number
 from orangecontrib.dementia.widgets.scan_map import BoundaryWidget
 from orangecontrib.dementia.widgets.signals import side_output
 
@@ -40,13 +40,7 @@ class OWRobustSVM(BoundaryWidget):
         self.source = text_label(gui.vBox(self.controlArea, "Clusters"))
         box = gui.radioButtons(self.controlArea, self, "fixed_cost", box="Cost of an error (C)", callback=self.commit)
         gui.appendRadioButton(box, "The usual one for these clusters")
-        line = gui.hBox(box)
-        gui.appendRadioButton(box, "Fixed at:", insertInto=line)
-        number(line, self, "cost", None, 0.01, MOST_COST, 0.25, self.fix_cost)
-
-    def fix_cost(self) -> None:
-        self.fixed_cost = 1
-        self.commit()
+        option_with_number(box, self, "fixed_cost", "Fixed at:", "cost", (0.01, MOST_COST, 0.25))
 
     @Inputs.clusters
     def set_clusters(self, recipe: ClusterRecipe | None) -> None:

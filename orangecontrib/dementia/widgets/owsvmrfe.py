@@ -8,7 +8,7 @@ from Orange.widgets.settings import Setting
 
 from orangecontrib.dementia.evaluation.stage_insights import Curve, elimination_insight
 from orangecontrib.dementia.methods.svm_rfe import SVMRFE
-from orangecontrib.dementia.widgets.controls import number
+from orangecontrib.dementia.widgets.controls import number, option_with_number
 from orangecontrib.dementia.widgets.plot import BLUE, GREY, ORANGE
 from orangecontrib.dementia.widgets.stage import StageWidget
 
@@ -33,13 +33,7 @@ class OWSVMRFE(StageWidget):
         number(box, self, "folds", "Inner folds:", 2, 20, 1, self.commit)
         box = gui.radioButtons(self.controlArea, self, "fixed_size", box="Stop at", callback=self.commit)
         gui.appendRadioButton(box, "The best size in the inner folds")
-        line = gui.hBox(box)
-        gui.appendRadioButton(box, "This many features:", insertInto=line)
-        number(line, self, "kept", None, 1, 10_000, 1, self.fix_size)
-
-    def fix_size(self) -> None:
-        self.fixed_size = 1
-        self.commit()
+        option_with_number(box, self, "fixed_size", "This many features:", "kept", (1, 10_000, 1))
 
     def step(self) -> SVMRFE:
         return SVMRFE(self.percent, self.folds, self.kept if self.fixed_size else None)
