@@ -31,7 +31,7 @@ def main(lessons):
     QTest.qWait(200)
     assert len(widgets) == 18
     for widget in widgets:
-        page = Path(manager.search({"id": widget.id}).toLocalFile())
+        page = Path(manager.search({"id": widget.qualified_name}).toLocalFile())
         assert widget.name in page.read_text("utf-8") and (page.parents[1] / "_images" / f"{page.stem}.png").is_file()
         assert (Path(cli.__file__).parents[1] / "widgets" / widget.icon).is_file()
     offered = [Path(each.abspath()).name for each in examples.workflows(config.default)]
