@@ -94,17 +94,20 @@ def threads() -> int:
     return int(os.environ.get("ORANGE_DEMENTIA_THREADS") or min(cpu_count(), MOST_THREADS))
 
 
-def parallel(function: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[tuple[int, Answer]]:
+def parallel(
+    function: Callable[[Item], Answer], items: Iterable[Item], here: bool = False
+) -> Iterator[tuple[int, Answer]]:
     """Yield each item's position and answer as it finishes. Items start in order, and few are held at once.
 
-    On a cluster, `function` and the items are pickled. A call from inside a task runs in that task.
+    Unless `here`, a cluster gets the tasks if there is one, and they are pickled. A call
+    from inside a task runs in that task.
     """
     if _job.get().nested:
         for position, item in enumerate(items):
             checkpoint()
             yield position, function(item)
         return
-    tasks, remote = Job(nested=True), remote_workers.get()
+    tasks, remote = Job(nested=True), None if here else remote_workers.get()
     workers = remote or Workers(ThreadPoolExecutor(threads(), "dementia"), 2 * threads())
     waiting = enumerate(items)
     running: dict[Future[Answer], int] = {}
@@ -126,8 +129,8 @@ def parallel(function: Callable[[Item], Answer], items: Iterable[Item]) -> Itera
 
 
 def in_order(function: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
-    """The answers of `parallel`, in the order of the items."""
-    answers = dict(parallel(function, items))
+    """The answers of `parallel`, in the order of the items. For the parts of one fit, so never on a cluster."""
+    answers = dict(parallel(function, items, here=True))
     return [answers[position] for position in range(len(answers))]
 
 

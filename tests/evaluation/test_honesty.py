@@ -38,6 +38,13 @@ def test_a_table_whose_features_were_chosen_on_everyone_is_refused():
         evaluate(Pipeline([RFFilter()])(noise()))
 
 
+def test_a_numeric_id_is_not_a_feature():
+    cohort = noise(p=2)
+    with_id = make_table(np.column_stack([np.arange(60), cohort.X]), cohort.Y, names=["RID", "a", "b"])
+    line = evaluate(with_id).table.iloc[0]
+    assert line["n_features"] == 2 and line["auc"] < 0.8
+
+
 def test_repeat_visits_do_not_lift_noise_above_chance():
     scores = []
     for seed in range(15):

@@ -8,6 +8,7 @@ from Orange.widgets.evaluate.owrocanalysis import OWROCAnalysis
 from Orange.widgets.evaluate.owtestandscore import OWTestAndScore
 from Orange.widgets.model.owlogisticregression import OWLogisticRegression
 from Orange.widgets.widget import Input
+from orangewidget.workflow.widgetsscheme import user_message_from_state
 
 from orangecontrib.dementia import SVM, CorrelationFilter, ICVNormalize, Pipeline, RFFilter, evaluate, permutation_test
 from orangecontrib.dementia.evaluation.layout import Column
@@ -80,6 +81,13 @@ def test_a_preview_is_refused_with_how_to_wire_it(bench):
     bench.send(stage.Inputs.data, COHORT)
     bench.send(widget.Inputs.data, bench.output(stage.Outputs.preview))
     assert "Wire the stage's Pipeline output" in messages(widget)
+
+
+def test_a_users_text_stays_text_in_a_message_in_the_window_and_on_the_canvas(bench):
+    widget = bench.make(OWAccuracyTable)
+    bench.send(widget.Inputs.data, brains((20, 1), classes=("HC", "<b>x")))
+    assert "<b>x" in messages(widget)
+    assert "&lt;b&gt;x" in user_message_from_state(widget.Error).contents
 
 
 def test_the_table_shows_the_numbers_of_the_python_api(bench, table):

@@ -47,9 +47,9 @@ def _open_canvas(words: list[str]) -> int:
     parser.add_argument("flow", nargs="?", help=f"an .ows file, or a tutorial: {', '.join(tutorials())}")
     flow = parser.parse_args(words).flow
     arguments = ["--no-welcome", str(find_workflow(flow))] if flow else []
-    from Orange.canvas.__main__ import main as canvas
+    from orangecontrib.dementia.cli.canvas import Canvas
 
-    return canvas(["orange-canvas", *arguments]) or 0
+    return Canvas().run(["orange-canvas", *arguments]) or 0
 
 
 def _run(words: list[str]) -> int:

@@ -68,13 +68,13 @@ def _text(text: str) -> str:
 
 
 def _inclusion(name: str, scored: Scored, classes: Sequence[str]) -> str:
-    groups = [f"{np.count_nonzero(scored.y == label)} {each}" for label, each in enumerate(classes)]
+    groups = [f"{each}: {np.count_nonzero(scored.y == label)}" for label, each in enumerate(classes)]
     if unlabelled := np.count_nonzero(scored.y == UNLABELLED):
-        groups.append(f"{unlabelled} without a diagnosis")
+        groups.append(f"no diagnosis: {unlabelled}")
     reasons = [f"{reason} ({count})" for reason, count in (*provenance(scored.table).left_out, *scored.left_out)]
     return (
         f"{name}: {counted(len(scored.y), 'scan')} of {counted(len(set(scored.persons)), 'person', 'people')} "
-        f"({', '.join(groups)}). " + (f"Scans left out: {'; '.join(reasons)}." if reasons else "")
+        f"({'; '.join(groups)}). " + (f"Scans left out: {'; '.join(reasons)}." if reasons else "")
     ).strip()
 
 

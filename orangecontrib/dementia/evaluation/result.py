@@ -176,6 +176,9 @@ def evaluate(
     for name, table in (("cohort", cohort), ("test", cohort if test is None else test)):
         if not isinstance(table, Table):
             raise DementiaError(f"`{name}` must be an Orange Table, as read_freesurfer and extract_pet return.")
+    for name, given in (("pipelines", pipelines), ("learners", learners)):
+        if not isinstance(given, list | tuple | None):
+            raise DementiaError(f"`{name}` must be a list, even of one.")
     if prevalence is not None:
         require_number("The prevalence", prevalence, 0.0001, 0.9999)
     design = Design(folds, repeats, seed, labelled, transductive, by_site)

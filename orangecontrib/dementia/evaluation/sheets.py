@@ -30,7 +30,9 @@ class Sheet:
     def html(self, for_spreadsheet: bool = False) -> str:
         def cell(tag: str, text: str, span: int = 1) -> str:
             text = escape(inert(text) if for_spreadsheet else text)
-            return f'<{tag} colspan="{span}">{text}</{tag}>' if span > 1 else f"<{tag}>{text}</{tag}>"
+            # Orange's report keeps every cell on one line.
+            extra = f' colspan="{span}"' * (span > 1) + ' style="white-space:normal"' * (len(text) > 60)
+            return f"<{tag}{extra}>{text}</{tag}>"
 
         lines = [[cell("th", text, len([*same])) for text, same in groupby(line)] for line in self.headers[:-1]]
         lines += [[cell("th", text) for text in line] for line in self.headers[-1:]]

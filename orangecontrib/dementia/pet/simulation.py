@@ -91,7 +91,7 @@ def write_cohort(folder: Path, seed: int) -> None:
         _Person(folder / f"{name}.nii.gz", factors[row], SITES[sites[row]], (seed, row))
         for row, name in enumerate(sheet["Subject"])
     ]
-    for person, scan in ((people[row], scan) for row, scan in parallel(_scan, people)):
+    for person, scan in ((people[row], scan) for row, scan in parallel(_scan, people, here=True)):
         person.file.write_bytes(scan)
 
 

@@ -9,6 +9,7 @@ from Orange.data import Domain, Table, Variable
 
 from orangecontrib.dementia.cohort import roles
 from orangecontrib.dementia.cohort.features import ICV_ADJUSTED, describe
+from orangecontrib.dementia.cohort.roles import Role
 from orangecontrib.dementia.errors import DementiaError, counted, listing
 from orangecontrib.dementia.methods.icv_normalize import ICVNormalize
 from orangecontrib.dementia.methods.protocol import Context, Step
@@ -178,8 +179,11 @@ def _complete_enough(table: Table) -> tuple[tuple[Variable, ...], tuple[str, ...
     """The features to use, and the names of those that too many scans lack."""
     X = table.X.toarray() if table.is_sparse() else table.X
     lacked = dict(zip(table.domain.attributes, (~np.isfinite(X)).mean(axis=0) > MOST_MISSING, strict=True))
+    for role in (Role.SUBJECT, Role.PERSON):
+        # Orange's File widget makes a numeric ID a feature, and IDs are often given out by diagnosis.
+        lacked.pop(roles.find(table, role), None)
     if all(lacked.values()):
-        raise DementiaError("Every feature is missing for over a fifth of the scans, so none can be used.")
+        raise DementiaError("No feature can be used: each is an ID, or is missing for over a fifth of the scans.")
     return tuple(each for each in lacked if not lacked[each]), tuple(each.name for each in lacked if lacked[each])
 
 

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future
 from contextvars import copy_context
+from functools import cache
 from html import escape
 from typing import Any
 
@@ -28,6 +29,17 @@ class FixedDefaults(SettingsHandler):
 
     def fast_save(self, widget: OWWidget, name: str, value: Any) -> None:
         pass
+
+
+@cache
+def _as_text(kind: type) -> type:
+    """A window shows `str(message)` as text, but the canvas shows `message.formatted` as HTML."""
+    formatted = property(
+        lambda message: escape(str(message), quote=False), lambda message, text: vars(message).update(text=text)
+    )
+    return type(
+        kind.__name__, (kind,), {"formatted": formatted, "__str__": lambda message: vars(message).get("text", "")}
+    )
 
 
 class StudyWidget(OWWidget, ConcurrentMixin, openclass=True):  # type: ignore[call-arg]
@@ -56,6 +68,9 @@ class StudyWidget(OWWidget, ConcurrentMixin, openclass=True):  # type: ignore[ca
         OWWidget.__init__(self)
         ConcurrentMixin.__init__(self)
         warm_up()
+        for group in self.message_groups:
+            for message in [each for each in vars(group).values() if hasattr(each, "formatted")]:
+                message.__class__ = _as_text(message.__class__)
         self._job = Job()
         self.bar = QProgressBar(maximumWidth=140, maximumHeight=16, visible=False)
         self.statusBar().addPermanentWidget(self.bar)

@@ -23,6 +23,6 @@ class NullPlot(Plot):
         self.addItem(pg.BarGraphItem(x0=edges[:-1], x1=edges[1:], height=counts, brush=GREY, pen=pg.mkPen(None)))
         options = {"position": 0.85, "color": self.ink()}
         self.addItem(pg.InfiniteLine(test.observed, pen=pg.mkPen(ORANGE, width=3), label="observed", labelOpts=options))
-        self.name_axes(f"{TITLES[test.metric]} with shuffled diagnoses", "Shuffles", test.text())
+        self.name_axes(f"{TITLES[test.metric]} with shuffled diagnoses", "Shuffles", test.text().removesuffix("."))
         if simulated:
             self.mark_simulated()

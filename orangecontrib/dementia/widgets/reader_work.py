@@ -89,7 +89,7 @@ def _still_valid(choices: Choices, columns: list[str]) -> Choices:
 def headline(cohort: Cohort) -> str:
     table = cohort.table
     people = f" of {counted(cohort.people, 'person', 'people')}" if cohort.people != len(table) else ""
-    classes = ", ".join(f"{name or 'no diagnosis'} {count:,}" for name, count in cohort.classes)
+    classes = ", ".join(f"{name or 'no diagnosis'} ({count:,})" for name, count in cohort.classes)
     return f"{counted(len(table), 'scan')}{people}, {counted(len(table.domain.attributes), 'feature')}: {classes}"
 
 
