@@ -25,7 +25,7 @@ class Role(Enum):
     ICV = ("etiv", "estimatedtotalintracranialvol", "icv", "intracranialvol", "tiv", "intracranialvolume")
     VERSION = ("freesurferversion",)
     #: Marks a column that has a role's usual name, but which the user said does not have that role.
-    NONE = ()
+    NONE = frozenset[str]()  # Not (), which Python 3.11.2 turns into a bare object.
 
 
 def plain_name(name: str) -> str:
