@@ -45,25 +45,25 @@ def head_size(flow: Flow) -> None:
 
 def mri_paper(flow: Flow) -> None:
     """Choosing features: the whole design of the MRI paper (Sarica et al. 2014), on simulated cohorts."""
-    reader = flow.add("FreeSurferReader", 60, 290, title="210 simulated people")
+    reader = flow.add("FreeSurferReader", 60, 330, title="210 simulated people")
     stages = []
-    for y, source in ((160, flow.add("ICVNormalize", 170, 160, reader)), (400, reader)):
-        correlation = flow.add("CorrelationFilter", 290, y, source)
-        forest = flow.add("RFFilter", 420, y - 75, correlation)
-        both = flow.add("SVMRFE", 560, y - 75, forest, title="RF + SVM-RFE")
-        stages += [correlation, forest, flow.add("SVMRFE", 560, y + 45, correlation, title="SVM-RFE"), both]
-    vote = flow.add("OVOVote", 830, 370, *stages)
-    table = flow.add("AccuracyTable", 950, 170, *stages, vote, title="Table 3", metrics=BRIEF)
-    second = flow.add("FreeSurferReader", 830, 500, title="30 from another site", example="second")
+    for y, source in ((175, flow.add("ICVNormalize", 160, 175, reader)), (465, reader)):
+        correlation = flow.add("CorrelationFilter", 300, y, source)
+        forest = flow.add("RFFilter", 430, y - 90, correlation)
+        both = flow.add("SVMRFE", 580, y - 90, forest, title="RF + SVM-RFE")
+        stages += [correlation, forest, flow.add("SVMRFE", 580, y + 55, correlation, title="SVM-RFE"), both]
+    vote = flow.add("OVOVote", 830, 420, *stages)
+    table = flow.add("AccuracyTable", 960, 220, *stages, vote, title="Table 3", metrics=BRIEF)
+    second = flow.add("FreeSurferReader", 830, 570, title="30 from another site", example="second")
     flow.wire(second, table, into="Test Data")
-    flow.add("Predictions", 970, 440, vote, second)
+    flow.add("Predictions", 970, 510, vote, second)
     flow.note(0, 0, 960, "**The MRI paper, on simulated people.** Double-click **Table 3** and watch it fill.")
     flow.note(0, 50, 330, "**1.** Above with head size taken out, below without. Every fold chooses its own features.")
     flow.note(
-        0, 490, 420, "**2.** Four ways to choose features. Each wire to the table adds a row. Try an RF Filter's line."
+        0, 560, 420, "**2.** Four ways to choose features. Each wire to the table adds a row. Drag an RF Filter's line."
     )
     flow.note(730, 40, 280, "**3.** Three pairs and their vote, cross-validated and on the second cohort.")
-    flow.note(450, 520, 300, "**4.** The vote takes each pair's best pipeline, judged on training data alone.")
+    flow.note(450, 610, 300, "**4.** The vote takes each pair's best pipeline, judged on training data alone.")
 
 
 def pure_noise(flow: Flow) -> None:

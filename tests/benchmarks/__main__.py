@@ -13,7 +13,7 @@ from pathlib import Path
 MODULES = ["mri", "live", "start", "sizes", "freesurfer", "pet", "robust_svm"]
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--large", action="store_true", help="also the large inputs, which take about an hour")
+parser.add_argument("--large", action="store_true", help="also the large inputs, which take about half an hour")
 parser.add_argument("modules", nargs="*", default=MODULES, help=", ".join(MODULES))
 options = parser.parse_args()
 

@@ -35,7 +35,7 @@ def save(table, path):
     return path
 
 
-def study_workflow(path, table, **reader):
+def study_workflow(path, table, folds, **reader):
     with building(path, "The MRI study") as flow:
         correlation = flow.add(
             "CorrelationFilter", 0, 0, flow.add("FreeSurferReader", 0, 0, paths=[str(table)], **reader)
@@ -48,6 +48,7 @@ def study_workflow(path, table, **reader):
             correlation,
             forest,
             *(flow.add("SVMRFE", 0, 0, each) for each in (correlation, forest)),
+            folds=folds,
         )
     return path
 
@@ -57,16 +58,16 @@ def in_widgets(path):
         settle(scheme)
 
 
-def study(title, table, folder, times):
-    printed = process(BASELINE, table, "dx")[0].splitlines()
+def study(title, table, folder, times, folds=10):
+    printed = process(BASELINE, table, "dx", "--folds", folds)[0].splitlines()
     theirs = float(printed[-1].split()[0])
     their_scores = np.mean([[float(word) for word in line.split()[-2:]] for line in printed[1:-1]], axis=0)
     cohort, results = read_freesurfer(table, diagnosis="dx"), []
-    ours = seconds(lambda: results.append(evaluate(cohort, SELECTIONS)), times)
+    ours = seconds(lambda: results.append(evaluate(cohort, SELECTIONS, folds=folds)), times)
     scores = results[0].table.query("problem != 'all'")[["accuracy", "auc"]].mean()
     text = "mean accuracy {:.3f}, AUC {:.3f}".format
     yield f"{title}, Python ({text(*scores)})", ours, f"scikit-learn ({text(*their_scores)})", theirs
-    flow = study_workflow(folder / "study.ows", table, choices={"diagnosis": "dx"})
+    flow = study_workflow(folder / "study.ows", table, folds, choices={"diagnosis": "dx"})
     yield f"{title}, widgets with their previews", seconds(partial(in_widgets, flow), times), "scikit-learn", theirs
     _, spent, memory = process("-m", "orangecontrib.dementia.cli", "run", flow, "--out", folder)
     yield f"{title}, command with its start and report ({memory:.2f} GB)", spent, "scikit-learn", theirs
@@ -122,7 +123,9 @@ def run(large=False):
     with tempfile.TemporaryDirectory() as name:
         folder, bench = Path(name), DATA / "reference" / "bench.csv"
         yield from study("MRI study, bench.csv", bench, folder, 3)
-        yield from forests(folder, [(30, 20), (140, 139), (2000, 197), *[(5000, 2000)] * large])
+        yield from forests(folder, [(30, 20), (140, 139), (2000, 197)])
         yield from permutations(bench, 1000 if large else 50)
         if large:
-            yield from study("MRI study, 2,000 people", save(simulated(2000, 197), folder / "large.csv"), folder, 1)
+            yield from study(
+                "MRI study, 2,000 people, 5 folds", save(simulated(2000, 197), folder / "large.csv"), folder, 1, folds=5
+            )

@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from AnyQt.QtCore import QSize
 from AnyQt.QtWidgets import QCheckBox, QFileDialog, QTabWidget, QVBoxLayout, QWidget
 from Orange.data import Table
 from Orange.widgets import gui
@@ -82,6 +81,7 @@ class ReaderWidget(StudyWidget, openclass=True):  # type: ignore[call-arg]
         self._add_tabs()
         self.add_controls()
         gui.rubber(self.controlArea)
+        self.resize(980, 620)
         self.read()
 
     def _add_source_box(self) -> None:
@@ -126,9 +126,6 @@ class ReaderWidget(StudyWidget, openclass=True):  # type: ignore[call-arg]
         for tab, title in ((self.diagnoses, "Diagnoses"), (page, "Sheet Columns"), (self.roster, "Subjects")):
             self.tabs.addTab(tab, title)
         self.tabs.addTab(self.problems, "Problems")
-
-    def sizeHint(self) -> QSize:
-        return QSize(980, 560)
 
     @property
     def chosen(self) -> Choices:

@@ -157,7 +157,7 @@ class ScansView(QWidget):
         self.table, self.rows, self.hint, self.told = QTableView(), _ScanRows(self, titles, include), hint, told
         self.table.setModel(self.rows)
         _tidy(self.table)
-        self.layout().addWidget(self.table)
+        self.layout().addWidget(self.table, 1)
         self.detail = text_label(self, hint)
         self.detail.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         self.table.selectionModel().currentRowChanged.connect(self._tell)
