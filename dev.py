@@ -13,9 +13,9 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 #: What Qt needs of a bare Debian or Ubuntu. A desktop has nearly all of it.
 DEBIAN = (
-    "fonts-dejavu-core libasound2-dev libdbus-1-3 libegl1 libfontconfig1 libgbm1 libgl1 libglib2.0-0 libnss3 "
-    "libxcb-cursor0 libxcb-dri3-0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxcomposite1 libxdamage1 libxi6 "
-    "libxkbcommon-x11-0 libxkbfile1 libxrandr2 libxtst6"
+    "fonts-dejavu-core libasound2-dev libdbus-1-3 libegl1 libfontconfig1 libgbm1 libgl1 libglib2.0-0 libgssapi-krb5-2 "
+    "libnss3 libudev1 libxcb-cursor0 libxcb-dri3-0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxcomposite1 "
+    "libxdamage1 libxi6 libxkbcommon-x11-0 libxkbfile1 libxrandr2 libxtst6"
 )
 #: Loads the web view and, for a window, the library behind Qt's X11 plugin.
 QT_CHECK = "import PyQt6.QtWebEngineWidgets"
