@@ -55,15 +55,14 @@ def with_test(study: Study, test: Table) -> Study:
         cautions.append(f"Test Data: scans with the diagnosis {listing(others)} are not scored, as training has none.")
     unusable["no diagnosis that training has"] = columns.labels(test, study.classes) == UNLABELLED
     scored = Scored.of(test, study.classes, unusable)
-    usable = np.flatnonzero(~np.any([*unusable.values()], axis=0))
-    if not len(usable):
+    if not len(scored.y):
         samples |= dict.fromkeys(readings, DementiaError(f"No scan is left to score. {' '.join(exclusions)}"))
-    if not (readings and len(usable)):
+    if not (readings and len(scored.y)):
         return replace(study, test=scored, test_samples=samples)
 
-    ready = {place: shared_rows(each.sample, usable, scored, study.classes) for place, each in readings.items()}
+    ready = {place: shared_rows(each.sample, scored, study.classes) for place, each in readings.items()}
     rows = [study.rows[place] for place in ready]
-    split = study.design.final_split(study.cohort.y, study.cohort.persons, np.arange(len(usable))).setting_aside(
+    split = study.design.final_split(study.cohort.y, study.cohort.persons, np.arange(len(scored.y))).setting_aside(
         all_columns([row.sample for row in rows]),
         all_columns([*ready.values()]),
         site_columns([step for row in rows for step in row.setup.recipe.steps]),

@@ -55,6 +55,8 @@ class Scored:
     """The scans of one cohort that are in the study, and how they are split."""
 
     table: Table
+    #: Where its rows are in the table as it was given.
+    kept: np.ndarray
     y: np.ndarray
     persons: np.ndarray
     sites: np.ndarray | None
@@ -73,7 +75,9 @@ class Scored:
         table = table if usable.all() else table[usable]
         persons = np.unique(roles.persons(table), return_inverse=True)[1]
         sites, ages = (confounds.known(table, name) for name in ("site", "age"))
-        return cls(table, columns.labels(table, classes), persons, sites, ages, [], tuple(counts))
+        return cls(
+            table, np.flatnonzero(usable), columns.labels(table, classes), persons, sites, ages, [], tuple(counts)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,13 +140,12 @@ def plan(entries: Sequence[Entry], design: Design, check_confounds: bool = False
     if check_confounds:
         entries = [*entries, reference := confounds.reference_entry(first)]
         setups.append(reference.learner.setup(reference.table))
-    usable = np.flatnonzero(~np.any([*unusable.values()], axis=0))
     rows = [
         Row(
             entry.label,
             entry.learner,
             setup,
-            shared_rows(setup.reading.sample, usable, cohort, classes),
+            shared_rows(setup.reading.sample, cohort, classes),
             provenance(entry.table),
         )
         for entry, setup in zip(entries, setups, strict=True)
@@ -166,9 +169,9 @@ def gather(reasons: Sequence[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
     return gathered
 
 
-def shared_rows(sample: Sample, usable: np.ndarray, scored: Scored, classes: Sequence[str]) -> Sample:
+def shared_rows(sample: Sample, scored: Scored, classes: Sequence[str]) -> Sample:
     """The usable rows, with the diagnoses and the persons that all rows share."""
-    sample = sample if len(usable) == len(sample.y) else sample.rows(usable)
+    sample = sample if len(scored.kept) == len(sample.y) else sample.rows(scored.kept)
     return sample.labelled_as(scored.y, columns.are_controls(scored.y, classes)).of_persons(scored.persons)
 
 

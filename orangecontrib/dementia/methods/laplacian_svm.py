@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import laplacian
 from orangecontrib.dementia.errors import DementiaError
 from orangecontrib.dementia.jobs import checkpoint
 from orangecontrib.dementia.methods.folds import held_out
+from orangecontrib.dementia.methods.kernels import rbf
 from orangecontrib.dementia.methods.neighbours import nearest
 from orangecontrib.dementia.methods.probabilities import can_calibrate, sigmoid_slope
 from orangecontrib.dementia.methods.protocol import UNLABELLED, Classifier, Context, require_number
@@ -54,7 +55,7 @@ class LaplacianSVC(Classifier):
         )
 
     def fit(self, X: np.ndarray, y: np.ndarray, context: Context | None = None) -> Self:
-        from orangecontrib.dementia.methods import kernels, smo
+        from orangecontrib.dementia.methods import smo
 
         require_number("C", self.C, 1e-6, 1e6)
         require_number("The number of neighbours", self.neighbours, 1, MOST_NEIGHBOURS, whole=True)
@@ -70,7 +71,7 @@ class LaplacianSVC(Classifier):
         L = self.smoothness * laplacian(neighbour_graph(Z, self.neighbours), normed=True).tocsr()
         K, system = np.empty((len(Z), len(Z))), np.empty((len(Z), len(Z)), order="F")
         for piece in _pieces(len(Z)):
-            K[piece] = kernels.rbf(Z[piece], Z)
+            K[piece] = rbf(Z[piece], Z)
             system[:, piece] = L @ K[piece].T
         system[np.diag_indices(len(Z))] += 1
         factors = _factor(system)
@@ -89,11 +90,9 @@ class LaplacianSVC(Classifier):
         return self
 
     def decision_function(self, X: np.ndarray) -> np.ndarray:
-        from orangecontrib.dementia.methods import kernels
-
         Z, decisions = self.zscore_(X), np.empty(len(X))
         for piece in _pieces(len(Z)):
-            decisions[piece] = kernels.rbf(Z[piece], self.support_) @ self.coefficients_ + self.offset_
+            decisions[piece] = rbf(Z[piece], self.support_) @ self.coefficients_ + self.offset_
         return decisions
 
 
