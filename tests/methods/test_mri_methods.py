@@ -20,8 +20,8 @@ from orangecontrib.dementia.methods.parts.scaling import quantiles
 from orangecontrib.dementia.methods.protocol import Context
 from orangecontrib.dementia.methods.rf_filter import RFFilter
 from orangecontrib.dementia.methods.solvers import kernels, smo
-from orangecontrib.dementia.methods.solvers.criterion import Support, add_criterion
-from orangecontrib.dementia.methods.solvers.elimination import rbf_row
+from orangecontrib.dementia.methods.solvers.criterion import add_criterion
+from orangecontrib.dementia.methods.solvers.elimination import eliminate
 from orangecontrib.dementia.methods.svm import DiagnosticSVC
 from orangecontrib.dementia.methods.svm_rfe import SVMRFE
 from orangecontrib.dementia.methods.vote import vote
@@ -83,15 +83,23 @@ def test_repeat_visits_do_not_make_noise_important():
 def test_rbf_kernel_equals_scikit_learns():
     Z = scale(load_breast_cancer().data)
     np.testing.assert_allclose(kernels.rbf(Z[:50], Z), rbf_kernel(Z[:50], Z), atol=1e-12)
-    fast = np.empty((len(Z), len(Z)), np.float32)
-    products = (Z @ Z.T).astype(np.float32)
-    for row in range(len(Z)):
-        rbf_row(products, products.diagonal().copy(), row, 30, fast)
-    np.testing.assert_allclose(fast, rbf_kernel(Z), atol=1e-5)
+    np.testing.assert_allclose(kernels.training_kernel(Z, linear=False)[:, : len(Z)], rbf_kernel(Z), atol=1e-6)
+
+
+@pytest.mark.parametrize("n, p", [(7, 3), (48, 16), (120, 300)])
+def test_each_round_of_an_elimination_has_scikit_learns_decision_values(n, p):
+    X, y = planted(n, p)
+    X[0, 1], X[1] = 40, X[2]  # An outlier, and one scan under both diagnoses.
+    Z, sizes, used = scale(X), np.unique([1, 2, p // 2, p])[::-1].copy(), np.arange(n) < 0.8 * n
+    (rounds,), (decisions,) = eliminate(Z, sizes, smo.balanced_limits(y == 1, used[None, None]))
+    for turn, size in enumerate(sizes):
+        kept = Z[:, rounds > turn]
+        svc = SVC(gamma=1 / size, class_weight="balanced", tol=1e-6).fit(kept[used], y[used])
+        np.testing.assert_allclose(decisions[turn, 0], svc.decision_function(kept), atol=0.01)
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "linear"])
-@pytest.mark.parametrize("C", [0.25, 16])
+@pytest.mark.parametrize("C", [0.25, 16, 1000])
 def test_svm_equals_scikit_learns(kernel, C):
     X, y = load_breast_cancer(return_X_y=True)
     Z = scale(X) / (np.sqrt(30) if kernel == "linear" else 1)
@@ -111,10 +119,12 @@ def test_held_out_rows_take_no_part_in_an_inner_svm():
 
 def test_rfe_criterion_ranks_like_leaving_each_feature_out():
     X, y = planted()
-    Z, scores = scale(X), np.zeros(40)
+    Z, scores = scale(X), np.zeros(48, np.float32)
     a, _ = smo.solve(rbf_kernel(Z), y == 1, 1)
     K, az = rbf_kernel(Z), a * Z.T
-    add_criterion(K.astype(np.float32), Z.T.astype(np.float32, order="C"), a, K @ a, Support.of(len(Z)), scores)
+    single = K.astype(np.float32), smo.widened(Z, np.float32), 40, a, (K @ a).astype(np.float32)
+    add_criterion(*single, np.empty(124, np.uint32), np.empty((124, 16), np.float32), scores)
+    scores = scores[:40]
     np.testing.assert_allclose(scores, (az @ K * az).sum(axis=1) - az * Z.T @ (K @ a), rtol=1e-4, atol=1e-4)
     exact = [a @ (rbf_kernel(Z) - rbf_kernel(np.delete(Z, j, 1), gamma=1 / 40)) @ a for j in range(40)]
     assert spearmanr(scores, exact)[0] > 0.95

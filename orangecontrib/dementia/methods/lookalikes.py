@@ -39,8 +39,8 @@ class Likeness:
     def of(cls, X: np.ndarray) -> Self:
         with one_blas_thread():
             scores, ties = _scores(X) if len(X) else (np.empty((0, 0), np.float32), 1.0)
-        count = min(max(_SCALES), len(X) // 2) if scores.size and len(X) >= _FEWEST_SCANS else 0
-        neighbours, squares = _nearest(scores, count)
+            count = min(max(_SCALES), len(X) // 2) if scores.size and len(X) >= _FEWEST_SCANS else 0
+            neighbours, squares = _nearest(scores, count)
         return cls(scores, neighbours, np.log(np.maximum(squares, 1e-3)), ties)
 
     @property

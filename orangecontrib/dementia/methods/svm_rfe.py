@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 
-from orangecontrib.dementia.jobs import in_order
 from orangecontrib.dementia.methods.parts.folds import first_best, fold_balanced_accuracy, held_out
 from orangecontrib.dementia.methods.parts.scaling import ZScore
 from orangecontrib.dementia.methods.protocol import UNLABELLED, Context, Selector, require_number
@@ -55,30 +54,22 @@ class SVMRFE(Selector):
         return np.array(sizes)
 
     def fit(self, X: np.ndarray, y: np.ndarray | None = None, context: Context | None = None) -> Self:
-        from orangecontrib.dementia.methods.solvers.elimination import Elimination
+        from orangecontrib.dementia.methods.solvers.elimination import eliminate
         from orangecontrib.dementia.methods.solvers.smo import balanced_limits
 
         assert y is not None
         labelled = y != UNLABELLED
         X, y, persons = X[labelled], y[labelled], (context or Context.of(X)).persons[labelled]
         self.sizes_ = self._sizes(X.shape[1])
-        elimination = Elimination(ZScore.of(X)(X), self.sizes_)
         pairs = np.array(list(combinations(np.unique(y), 2)))
         positive = y == pairs[:, 1:]
         members = positive | (y == pairs[:, :1])
-
-        def run(test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            return elimination.run(balanced_limits(positive, members & ~test))
-
-        tests = held_out(y, persons, self.folds, self.seed)
-        *inner, (self.rounds_, _) = in_order(run, [*tests, np.zeros(len(y), bool)])
+        tests = held_out(y, persons, self.folds, self.seed)[:, None]
+        training = members & ~np.concatenate([tests, np.zeros((1, 1, len(y)), bool)])
+        rounds, decisions = eliminate(ZScore.of(X)(X), self.sizes_, balanced_limits(positive, training))
+        self.rounds_ = rounds[-1]
         #: Inner balanced accuracy by fold and round, averaged over the pairs of classes.
-        self.accuracies_ = np.array(
-            [
-                fold_balanced_accuracy(positive, decisions, members & test).mean(axis=1)
-                for test, (_, decisions) in zip(tests, inner, strict=True)
-            ]
-        )
+        self.accuracies_ = fold_balanced_accuracy(positive, decisions[:-1], (members & tests)[:, None]).mean(axis=2)
         if self.size:
             self.round_ = int(np.argmax(self.sizes_ <= self.size))
         elif len(tests):

@@ -50,9 +50,9 @@ def held_out(y: np.ndarray, persons: np.ndarray, folds: int, seed: int) -> np.nd
     return _held_out(np.array([y, persons], np.int64).tobytes(), folds, seed).copy()
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=128)
 def _held_out(rows: bytes, folds: int, seed: int) -> np.ndarray:
-    """Every pipeline of a vote asks for the same folds."""
+    """Every pipeline asks for the same folds."""
     y, persons = np.frombuffer(rows, np.int64).reshape(2, -1)
     fold = assign_folds(y, persons, folds, seed)
     tests = fold == np.arange(fold.max() + 1)[:, None]
@@ -69,4 +69,4 @@ def fold_balanced_accuracy(positive: np.ndarray, decisions: np.ndarray, tests: n
 
 def first_best(scores: np.ndarray) -> int:
     """The position of the first highest score. Rounding error does not break a tie."""
-    return int(np.argmax(np.asarray(scores) >= np.max(scores) - 1e-9))
+    return int((scores >= scores.max() - 1e-9).argmax())

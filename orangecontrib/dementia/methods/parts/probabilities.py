@@ -3,6 +3,7 @@
 A classifier's sigmoid is kept for classes that are equally common, and the mix of diagnoses is applied last.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -22,7 +23,7 @@ _LEAST_SLOPE = 1e-3
 
 
 def can_calibrate(positive: np.ndarray) -> bool:
-    return bool(min(positive.sum(), (~positive).sum()) >= FEWEST_ROWS)
+    return bool(FEWEST_ROWS <= np.count_nonzero(positive) <= len(positive) - FEWEST_ROWS)
 
 
 def held_out_values(decisions: np.ndarray, positive: np.ndarray, tests: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -40,28 +41,16 @@ def sigmoid(decisions: np.ndarray, positive: np.ndarray, centred: bool = False) 
 
     If `centred`, 0 is already where both classes are equally likely, and there is no shift.
     """
+    from orangecontrib.dementia.methods.solvers.platt import fit_sigmoid
+
     middle = 0.0 if centred else midpoint(decisions, positive)
     if not can_calibrate(positive):
         return 1.0, -middle
-    ill, well = positive.sum(), (~positive).sum()
-    target, prior = np.where(positive, (ill + 1) / (ill + 2), 1 / (well + 2)), np.log(ill / well)
-    terms = np.stack([decisions - middle, np.full(len(decisions), 0.0 if centred else 1.0)])
-
-    def loss(fit: np.ndarray) -> float:
-        odds = fit @ terms + prior
-        return float((np.logaddexp(0, odds) - target * odds).sum())
-
-    fit, least = np.zeros(2), np.inf
-    for _ in range(50):  # Newton's steps, halved until they help.
-        fitted = expit(fit @ terms + prior)
-        step = np.linalg.solve((terms * fitted * (1 - fitted)) @ terms.T + 1e-9 * np.eye(2), terms @ (target - fitted))
-        while (reached := loss(fit + step)) > least + 1e-9:
-            step /= 2
-        fit, gain, least = fit + step, least - reached, reached
-        if gain < 1e-4:
-            break
-    slope, shift = fit if fit[0] > _LEAST_SLOPE else (_LEAST_SLOPE, 0.0)
-    return float(slope), float(shift - slope * middle)
+    ill, well = np.count_nonzero(positive), np.count_nonzero(~positive)
+    targets = np.where(positive, (ill + 1) / (ill + 2), 1 / (well + 2))
+    slope, shift = fit_sigmoid(np.subtract(decisions, middle, dtype=float), targets, math.log(ill / well), not centred)
+    slope, shift = (slope, shift) if slope > _LEAST_SLOPE else (_LEAST_SLOPE, 0.0)
+    return slope, shift - slope * middle
 
 
 def couple(log_odds: Sequence[np.ndarray], pairs: Sequence[tuple[int, int]], classes: int) -> np.ndarray:

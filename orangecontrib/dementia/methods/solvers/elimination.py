@@ -4,183 +4,166 @@ It only ranks features, so it works in single precision, which halves its time. 
 kernel are ever read, so a row is worked out when the solver asks for it.
 """
 
-from typing import NamedTuple
+from threading import get_ident
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from orangecontrib.dementia.compiled import kernel
-from orangecontrib.dementia.jobs import checkpoint, stop_flag
-from orangecontrib.dementia.methods.solvers.criterion import Support, add_criterion
+from orangecontrib.dementia.jobs import checkpoint, in_order, stop_flag
+from orangecontrib.dementia.methods.solvers.criterion import add_criterion
 from orangecontrib.dementia.methods.solvers.elsewhere import wait_for
-from orangecontrib.dementia.methods.solvers.lanes import LANES, aligned, load, store
-from orangecontrib.dementia.methods.solvers.smo import DECISIONS, DIAGONAL, DONE, SLOPE, STATE, optimise
-
-#: Of exp's Taylor series, from the highest power down.
-_SERIES = tuple(np.float32(1 / factorial) for factorial in (5040, 720, 120, 24, 6, 2, 1, 1))
-#: Rows are padded to a multiple of this, so that no vector loop ends in a scalar one.
-_ROUND = 2 * LANES
+from orangecontrib.dementia.methods.solvers.lanes import LANES, aligned, exp2, larger, load, spread, store
+from orangecontrib.dementia.methods.solvers.smo import DECISIONS, DIAGONAL, DONE, SLOPE, STATE, bound, optimise, widened
 
 
 class _Rows(NamedTuple):
     """The kernel, and what it takes to work out a row of it."""
 
-    #: A row for each feature. A dropped one is moved behind those that are kept.
-    features: np.ndarray
-    #: x·x′ over all features, and x·x over those that are kept.
+    #: Squared distances over all features, and over the first `widths` of them.
     whole: np.ndarray
-    squares: np.ndarray
-    #: x·x′ over the features of each row's round in `turns`, which is -1 until the row is first needed.
-    products: np.ndarray
-    turns: np.ndarray
+    distances: np.ndarray
+    widths: np.ndarray
+    #: The values of each feature that was dropped, in the row of its last place.
+    dropped: np.ndarray
     #: Its rows are of this round where they are `known`.
     K: np.ndarray
     known: np.ndarray
 
+    @classmethod
+    def of(cls, whole: np.ndarray, features: int) -> Self:
+        n, width = whole.shape
+        room = aligned((2 * n + features, width), np.float32)
+        return cls(whole, room[:n], np.empty(n, np.int64), room[2 * n :], room[n : 2 * n], np.empty(width, bool))
 
-class Elimination:
-    """The rows of `Z`, ready for runs that leave `sizes` features in turn."""
 
-    def __init__(self, Z: np.ndarray, sizes: np.ndarray) -> None:
-        self._count, self._sizes = len(Z), sizes
-        self._features = np.zeros((Z.shape[1], len(Z) + -len(Z) % _ROUND), np.float32)
-        self._features[:, : len(Z)] = Z.T
-        self._products = self._features.T @ self._features
+class _Ranking(NamedTuple):
+    #: The features' values, numbers and scores. The last one that is kept takes the place of one that is dropped.
+    Z: np.ndarray
+    features: np.ndarray
+    scores: np.ndarray
+    #: Room for `add_criterion`.
+    support: np.ndarray
+    az: np.ndarray
 
-    def run(self, limits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """How many rounds each feature lasts, and the decision values by round, pair of classes and row.
+    @classmethod
+    def of(cls, Z: np.ndarray, width: int) -> Self:
+        features, scores = np.empty(Z.shape[1], np.int64), np.empty(Z.shape[1], np.float32)
+        support, az = np.empty(width + 4, np.uint32), aligned((width + 4, LANES), np.float32)
+        return cls(aligned(Z.shape, np.float32), features, scores, support, az)
 
-        `limits` has a row for each pair, whose criteria are summed.
-        """
-        wait_for(_eliminate)
-        p, n = self._features.shape
-        padded, state, places = np.zeros((len(limits), n)), aligned((STATE + 1, n), float), np.arange(p)
-        padded[:, : self._count], state[DIAGONAL] = limits, 1
-        room = aligned((2 * n + p + 1, n), np.float32, np.empty)
-        products, K, features, squares = room[:n], room[n : 2 * n], room[2 * n : -1], room[-1]
-        features[:], squares[:] = self._features, self._products.diagonal()
-        rows = _Rows(features, self._products, squares, products, np.full(n, -1), K, np.zeros(n, bool))
-        decisions = np.empty((len(self._sizes), *padded.shape))
-        _eliminate(
-            rows,
-            padded,
-            np.zeros(padded.shape),
-            state,
-            self._sizes,
-            places,
-            Support.of(n),
-            np.empty(p),
-            decisions,
-            stop_flag(),
-        )
+
+def eliminate(Z: np.ndarray, sizes: np.ndarray, limits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Leave `sizes` features in turn, once for each of `limits`, which is by run, pair of classes and row.
+
+    The pairs' criteria are summed. Returns how many rounds each feature lasts, by run; and the decision values, by
+    run, round, pair and row.
+    """
+    wait_for(_eliminate)
+    (n, p), Z, limits = Z.shape, widened(Z, np.float32), widened(limits, float)
+    runs, pairs, width = limits.shape
+    whole = aligned((n, width), np.float32)
+    products = np.matmul(Z, Z.T, out=whole[:, :n])
+    squares = products.diagonal().copy()
+    products *= -2
+    products += squares
+    products += squares[:, None]
+    a, states = np.zeros(limits.shape), aligned((runs, pairs, STATE + 1, width), np.float32)
+    rounds, decisions = np.full((runs, p), len(sizes)), np.empty((runs, len(sizes), pairs, width), np.float32)
+    rooms: dict[int, tuple[_Rows, _Ranking]] = {}
+
+    def one(run: int) -> None:
+        if (thread := get_ident()) not in rooms:
+            rooms[thread] = _Rows.of(whole, p), _Ranking.of(Z, width)
+        rows, ranking = rooms[thread]
+        ranking.Z[:] = Z
+        _eliminate(rows, ranking, limits[run], a[run], states[run], sizes, rounds[run], decisions[run], stop_flag())
         checkpoint()
-        return (np.argsort(places) < self._sizes[:, None]).sum(axis=0), decisions[..., : self._count]
+
+    in_order(one, range(runs))
+    return rounds, decisions[..., :n]
 
 
 def rehearse() -> None:
-    Elimination(np.eye(2), np.array([2, 1])).run(np.array([[1, -1]]))
+    eliminate(np.eye(2), np.array([2, 1]), np.array([[[1, -1]]]))
 
 
-@kernel(allocates=False, fastmath={"contract", "nnan", "ninf", "nsz"}, error_model="numpy")
-def rbf_row(products: np.ndarray, squares: np.ndarray, i: int, p: int, K: np.ndarray) -> None:
-    """Row `i` of exp(−‖x − x′‖² / p), from the products x·x′ and the squares x·x.
-
-    exp(x) is taken as exp(x/32)³² with a Taylor series, which runs on vector registers: the C library's exp would
-    be half of SVM-RFE's time.
-    """
-    half, step = np.float32(0.5), np.float32(2 / (32 * p))
-    own = half * squares[i]
-    for t in range(len(squares)):
-        x = max(min((products[i, t] - own - half * squares[t]) * step, np.float32(0)), np.float32(-0.75))
-        value = np.float32(0)
-        for term in _SERIES:
-            value = value * x + term
-        K[i, t] = value
+@kernel(allocates=False, fastmath={"contract"}, forceinline=True, no_cpython_wrapper=True, error_model="numpy")
+def _make_row(rows: _Rows, size: int, i: int) -> None:
+    """Row `i` of exp(−‖x − x′‖² / p), over the first `size` features."""
+    dropped, distances, K, blocks = rows.dropped, rows.distances[i], rows.K[i], len(rows.known) // LANES
+    source = distances if rows.widths[i] < len(dropped) else rows.whole[i]
+    first, end, scale = np.uint64(size), np.uint64(rows.widths[i]), spread(-np.log2(np.e) / size)
+    for one in range(0, blocks, 2):
+        two, lost, also = min(one + 1, blocks - 1), spread(0), spread(0)
+        for j in range(first, end):
+            values, own = dropped[j], dropped[j, np.uint64(i)]
+            near, far = load(values, one) - own, load(values, two) - own
+            lost, also = lost + near * near, also + far * far
+        lost, also = larger(load(source, one) - lost, 0), larger(load(source, two) - also, 0)
+        store(distances, one, lost)
+        store(distances, two, also)
     # A loop of its own, since the processor overlaps short chains of operations better than long ones.
-    for t in range(len(squares)):
-        value = K[i, t]
-        for _ in range(5):
-            value *= value
-        K[i, t] = value
-
-
-@kernel(allocates=False, fastmath={"contract"}, no_cpython_wrapper=True, error_model="numpy")
-def _make_row(rows: _Rows, sizes: np.ndarray, turn: int, i: int) -> None:
-    """Bring row `i` of the products and of the kernel up to this round."""
-    z, products, blocks = rows.features, rows.products, len(rows.K) // LANES
-    source = products if rows.turns[i] >= 0 else rows.whole
-    for t in range(len(products) if turn == 0 else 0):
-        products[i, t] = source[i, t]
-    for past in range(max(rows.turns[i], 0), turn):
-        first, end = np.uint64(sizes[past + 1]), np.uint64(sizes[past])
-        for block in range(0, blocks, 2):
-            at = sizes[past + 1] * blocks + block
-            one, two = load(z, at) * z[first, i], load(z, at + 1) * z[first, i]
-            for j in range(first + np.uint64(1), end):
-                at += blocks
-                one, two = one + load(z, at) * z[j, i], two + load(z, at + 1) * z[j, i]
-            at = i * blocks + block
-            store(products, at, load(source, at) - one)
-            store(products, at + 1, load(source, at + 1) - two)
-        source = products
-    rbf_row(products, rows.squares, i, sizes[turn], rows.K)
-    rows.known[i], rows.turns[i] = True, turn
+    for block in range(blocks):
+        store(K, block, exp2(larger(load(distances, block) * scale, -40)))
+    rows.known[i], rows.widths[i] = True, size
 
 
 @kernel(allocates=False, fastmath={"contract"}, error_model="numpy")
 def _eliminate(
     rows: _Rows,
+    ranking: _Ranking,
     limits: np.ndarray,
     a: np.ndarray,
-    state: np.ndarray,
+    states: np.ndarray,
     sizes: np.ndarray,
-    places: np.ndarray,
-    support: Support,
-    scores: np.ndarray,
+    rounds: np.ndarray,
     decisions: np.ndarray,
     stop: np.ndarray,
 ) -> None:
-    """Sorts `places` with the features, the first to be dropped last. Each round's SVM starts from the last one's.
-
-    `state` is the solver's, with one more row for Ka.
-    """
-    features, K, known, Ka, n = rows.features, rows.K, rows.known, state[STATE], len(rows.K)
+    """Each round's SVM starts from the last one's. Each pair has a state of the solver's, with one more row for Ka."""
+    Z, features, scores, support, az = ranking
+    K, known, n = rows.K, rows.known, len(rows.known)
+    for i in range(len(K)):
+        rows.widths[i] = sizes[0]
+    for j in range(sizes[0]):
+        features[j] = j
+    for pair in range(len(limits)):
+        bound(limits[pair], a[pair], states[pair])
     for turn in range(len(sizes)):
         size = sizes[turn]
         for t in range(n):
             known[t] = False
-        for j in range(size):
+        for j in range(len(scores)):
             scores[j] = 0
         for pair in range(len(limits)):
+            state, Ka = states[pair], states[pair, STATE]
             for t in range(n):
-                Ka[t] = 0
-            for i in range(n):
+                state[DIAGONAL, t], Ka[t] = 1, 0
+            for i in range(len(K)):
                 weight = a[pair, i]
                 # At first nearly every row will be asked for, and asking takes time.
                 if not known[i] and (weight or (turn == 0 and limits[pair, i])):
-                    _make_row(rows, sizes, turn, i)
-                for t in range(n if weight else 0):
-                    Ka[t] += weight * K[i, t]
+                    _make_row(rows, size, i)
+                for block in range(n // LANES if weight else 0):
+                    store(Ka, block, load(Ka, block) + load(K[i], block) * weight)
             for t in range(n):
                 state[SLOPE, t] = np.sign(limits[pair, t]) - Ka[t]
-            wanted = optimise(K, known, limits[pair], a[pair], state, stop)
-            while wanted != DONE:
-                _make_row(rows, sizes, turn, wanted)
+            while True:
                 wanted = optimise(K, known, limits[pair], a[pair], state, stop)
+                if wanted == DONE:
+                    break
+                _make_row(rows, size, wanted)
             for t in range(n):
                 decisions[turn, pair, t], Ka[t] = state[DECISIONS, t], np.sign(limits[pair, t]) - state[SLOPE, t]
-            add_criterion(K, features[:size], a[pair], Ka, support, scores)
+            add_criterion(K, Z, size, a[pair], Ka, support, az, scores)
         if turn + 1 == len(sizes) or stop[0]:
             break
         for last in range(size - 1, sizes[turn + 1] - 1, -1):
-            worst = last
+            worst, least = last, scores[last]
             for j in range(last):
-                worst = j if scores[j] < scores[worst] else worst
-            scores[worst], places[worst], places[last] = scores[last], places[last], places[worst]
-            for t in range(n):
-                features[worst, t], features[last, t] = features[last, t], features[worst, t]
-        blocks = n // LANES
-        for block in range(blocks):
-            lost = load(rows.squares, block) * 0
-            for j in range(sizes[turn + 1], size):
-                lost = lost + load(features, j * blocks + block) * load(features, j * blocks + block)
-            store(rows.squares, block, load(rows.squares, block) - lost)
+                if scores[j] < least:
+                    worst, least = j, scores[j]
+            rounds[features[worst]], scores[worst], features[worst] = turn + 1, scores[last], features[last]
+            for t in range(len(Z)):
+                rows.dropped[last, t], Z[t, worst] = Z[t, worst], Z[t, last]

@@ -12,8 +12,8 @@ from orangecontrib.dementia.errors import DementiaError
 from orangecontrib.dementia.jobs import checkpoint, in_order, stop_flag
 from orangecontrib.dementia.methods.solvers import gini
 from orangecontrib.dementia.methods.solvers.elsewhere import wait_for
-from orangecontrib.dementia.methods.solvers.gini import CLASS, RANK, Search, best_split
-from orangecontrib.dementia.methods.solvers.lanes import LANES
+from orangecontrib.dementia.methods.solvers.gini import CLASS, RANK, best_split
+from orangecontrib.dementia.methods.solvers.lanes import LANES, aligned, load, store
 
 #: Trees are grown in this many batches, whatever the number of cores.
 _BATCHES = 4
@@ -24,7 +24,9 @@ _WALKERS = 64
 
 class _Cohort(NamedTuple):
     X: np.ndarray
+    #: From `gini.rank_keys`.
     keys: np.ndarray
+    ordered: np.ndarray
     y: np.ndarray
     persons: np.ndarray
 
@@ -48,10 +50,9 @@ class _Tree(NamedTuple):
 class _Room(NamedTuple):
     """What one tree after another works in."""
 
-    #: By person, how often they were drawn; by row, that with its class, as in a key.
+    #: By person, how often they were drawn.
     draws: np.ndarray
-    tags: np.ndarray
-    #: The rows in the bag and out of it, and the latter shuffled.
+    #: The rows in the bag, each as a key with its number for a rank; those out of it; and the latter shuffled.
     inside: np.ndarray
     outside: np.ndarray
     donors: np.ndarray
@@ -65,13 +66,15 @@ class _Room(NamedTuple):
     #: By class, its weight in a node.
     counts: np.ndarray
     random: np.ndarray
+    #: For `best_split`.
+    keys: np.ndarray
+    gains: np.ndarray
 
     @classmethod
     def of(cls, cohort: _Cohort, classes: int) -> Self:
         n, p = cohort.X.shape
         return cls(
             draws=np.zeros(cohort.persons.max() + 1, np.uint32),
-            tags=np.zeros(n, np.uint32),
             inside=np.zeros(n, np.uint32),
             outside=np.zeros(n, np.uint32),
             donors=np.zeros(n, np.uint32),
@@ -81,6 +84,8 @@ class _Room(NamedTuple):
             drops=np.zeros(p, np.int32),
             counts=np.zeros(classes, np.int32),
             random=np.zeros(1, np.uint64),
+            keys=aligned((n, LANES), np.int32),
+            gains=aligned((n, LANES), np.float32),
         )
 
 
@@ -92,12 +97,12 @@ def importance(X: np.ndarray, y: np.ndarray, persons: np.ndarray, trees: int, se
     if n > gini.MOST_ROWS or classes > gini.MOST_CLASSES:
         raise DementiaError(f"RF Filter takes up to {gini.MOST_ROWS:,} scans and {gini.MOST_CLASSES} diagnoses.")
     wait_for(grow_forest)
-    cohort = _Cohort(X, gini.rank_keys(X), labels, people)
+    cohort = _Cohort(X, *gini.rank_keys(X), labels, people)
     seeds = np.random.SeedSequence(seed).generate_state(trees, np.uint64)
 
     def grow(batch: np.ndarray) -> np.ndarray:
         tree, room, sums = _Tree.of(n), _Room.of(cohort, classes), np.zeros((2, p))
-        grow_forest(cohort, tree, room, Search.of(n, classes), batch, sums, stop_flag())
+        grow_forest(cohort, tree, room, batch, sums, stop_flag())
         checkpoint()
         return sums
 
@@ -122,7 +127,7 @@ def _below(state: np.ndarray, limit: int) -> int:
 
 @kernel(allocates=False, error_model="numpy")
 def grow_forest(
-    cohort: _Cohort, tree: _Tree, room: _Room, search: Search, seeds: np.ndarray, sums: np.ndarray, stop: np.ndarray
+    cohort: _Cohort, tree: _Tree, room: _Room, seeds: np.ndarray, sums: np.ndarray, stop: np.ndarray
 ) -> None:
     """For each feature, add up the trees' drops in accuracy, and their squares."""
     draws, drops = room.draws, room.drops
@@ -138,13 +143,12 @@ def grow_forest(
         drawn = left = np.int64(0)  # A plain 0 would have the kernels below compiled twice.
         for row in range(len(cohort.y)):
             weight = draws[cohort.persons[row]]
-            room.tags[row] = cohort.y[row] << CLASS | weight
-            room.inside[drawn] = room.outside[left] = row
+            room.inside[drawn], room.outside[left] = row << RANK | cohort.y[row] << CLASS | weight, row
             drawn += weight > 0
             left += weight == 0
         for feature in range(len(drops)):
             room.candidates[feature], drops[feature] = feature, 0
-        _grow_tree(cohort, tree, room, search, drawn)
+        _grow_tree(cohort, tree, room, drawn)
         _count_drops(cohort, tree, room, left)
         for feature in range(len(drops)):
             drop = drops[feature] / max(left, 1)
@@ -153,54 +157,53 @@ def grow_forest(
 
 
 @kernel(allocates=False, no_cpython_wrapper=True, error_model="numpy")
-def _grow_tree(cohort: _Cohort, tree: _Tree, room: _Room, search: Search, drawn: int) -> None:
+def _grow_tree(cohort: _Cohort, tree: _Tree, room: _Room, drawn: int) -> None:
     """Grow a Gini tree in full. A node tries √p features, and more one by one while none of them splits it."""
-    rows, tags, candidates, counts, p = room.inside, room.tags, room.candidates, room.counts, len(room.candidates)
+    keys, candidates, counts, p = room.keys, room.candidates, room.counts, len(room.candidates)
     tries = int(np.sqrt(p))
     tree.starts[0], tree.ends[0] = 0, drawn
     node, nodes = 0, 1
     while node < nodes:
-        start, end = np.uint64(tree.starts[node]), np.uint64(tree.ends[node])
+        start, end = tree.starts[node], tree.ends[node]
+        rows, commonest, present = room.inside[start:end], 0, 0
         for label in range(len(counts)):
-            counts[label] = 0
-        for at in range(start, end):
-            counts[tags[rows[at]] >> CLASS] += tags[rows[at]] & (2**CLASS - 1)
-        commonest = present = 0
-        for label in range(len(counts)):
+            count = np.uint32(0)
+            for at in range(len(rows)):
+                weight = np.uint32(rows[at] & (2**RANK - 1) ^ (label << CLASS))
+                count = np.uint32(count + weight * (weight < 2**CLASS))
+            counts[label] = count
             present += counts[label] > 0
-            commonest = label if counts[label] > counts[commonest] else commonest
+            commonest = label if count > counts[commonest] else commonest
 
-        best, chosen, last, tried = -1.0, np.int64(_LEAF), 0, 0
+        best, chosen, below, above, tried = -1.0, np.int64(_LEAF), 0, 0, 0
         while present > 1 and tried < p and (tried < tries or chosen == _LEAF):
             lanes = max(min(tries - tried, LANES), 1)
             for lane in range(lanes):
                 other = tried + lane + _below(room.random, p - tried - lane)
                 candidates[other], candidates[tried + lane] = candidates[tried + lane], candidates[other]
-            trying = candidates[tried:]
-            for at in range(end - start):
-                row = rows[start + at]
-                own, keys, tag = cohort.keys[row], search.keys[at], tags[row]
-                for lane in range(lanes):
-                    keys[lane] = own[trying[lane]] | tag
-            best, split, lane = best_split(search, np.int64(end - start), lanes, counts, best)
-            if lane >= 0:
-                chosen, last = np.int64(candidates[tried + lane]), search.keys[split, lane] | (2**RANK - 1)
+            for lane in range(lanes):
+                ranks = cohort.keys[candidates[tried + lane]]
+                for at in range(len(rows)):
+                    keys[at, lane] = ranks[np.uint32(rows[at] >> RANK)]
+            for at in range(len(rows)):
+                store(keys, at, load(keys, at) | rows[at] & (2**RANK - 1))
+            gain, lane, split = best_split(keys, room.gains, len(rows), lanes, counts)
+            if gain > best:
+                best, chosen = gain, np.int64(candidates[tried + lane])
+                below, above = keys[split, lane] >> RANK, keys[split + 1, lane] >> RANK
             tried += lanes
 
         tree.features[node], tree.targets[node] = chosen, commonest if chosen == _LEAF else nodes
         if chosen != _LEAF:
-            middle, below, above = start, -np.inf, np.inf
-            for at in range(start, end):
+            low, high, middle = cohort.ordered[chosen, below], cohort.ordered[chosen, above], np.uint64(0)
+            tree.cuts[node] = (low + high) / 2 if (low + high) / 2 < high else low
+            ranks = cohort.keys[chosen]
+            for at in range(len(rows)):
                 row = rows[at]
                 rows[at], rows[middle] = rows[middle], row
-                middle += np.uint64(cohort.keys[row, np.uint64(chosen)] <= last)
-            for at in range(start, middle):
-                below = max(below, cohort.X[rows[at], np.uint64(chosen)])
-            for at in range(middle, end):
-                above = min(above, cohort.X[rows[at], np.uint64(chosen)])
-            tree.cuts[node] = (below + above) / 2 if (below + above) / 2 < above else below
-            tree.starts[nodes], tree.ends[nodes] = start, middle
-            tree.starts[nodes + 1], tree.ends[nodes + 1] = middle, end
+                middle += np.uint64(ranks[np.uint32(row >> RANK)] <= below << RANK)
+            tree.starts[nodes], tree.ends[nodes] = start, start + np.int64(middle)
+            tree.starts[nodes + 1], tree.ends[nodes + 1] = start + np.int64(middle), end
             nodes += 2
         node += 1
 

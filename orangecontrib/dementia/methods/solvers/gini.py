@@ -4,41 +4,34 @@ It tries `LANES` features at once, on vector registers and with no branch to mis
 number for each feature, its key, and a sorting network puts the features' keys in order side by side.
 """
 
-from typing import NamedTuple, Self
-
 import numpy as np
 
 from orangecontrib.dementia.compiled import kernel
-from orangecontrib.dementia.methods.solvers.lanes import LANES, aligned, floats, if_below, load, store
+from orangecontrib.dementia.methods.solvers.lanes import (
+    LANES,
+    floats,
+    highest,
+    if_below,
+    lane_numbers,
+    larger,
+    load,
+    spread,
+    store,
+)
 
 #: A key has the rank of the row's value from this bit up; below that its class, and then its weight.
 RANK, CLASS = 12, 6
 MOST_ROWS, MOST_CLASSES = 2 ** (31 - RANK), 2 ** (RANK - CLASS)
 
 
-def rank_keys(X: np.ndarray) -> np.ndarray:
-    """For each cell, the key that holds its rank among its column's different values."""
+def rank_keys(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """By column and row, the key that holds the cell's rank; and by column and rank, the value."""
     columns = np.ascontiguousarray(X.T)
     places = np.argsort(columns, axis=1) + len(X) * np.arange(len(columns))[:, None]
     ordered, keys = columns.take(places), np.zeros(columns.shape, np.int32)
-    keys.put(places[:, 1:], np.cumsum(ordered[:, 1:] > ordered[:, :-1], axis=1, dtype=np.int32) << RANK)
-    return np.ascontiguousarray(keys.T)
-
-
-class Search(NamedTuple):
-    """Room for the search, with a lane for each feature."""
-
-    #: A row for each of the node's rows. Once they are sorted, split i comes after row i.
-    keys: np.ndarray
-    #: By split and class, its weight on the left. The first is before any split, and holds zeros.
-    lefts: np.ndarray
-    #: By split, its purity; and then the highest of those.
-    purities: np.ndarray
-
-    @classmethod
-    def of(cls, rows: int, classes: int) -> Self:
-        shape = (rows, LANES)
-        return cls(aligned(shape, np.int32), aligned((rows, classes, LANES), np.float32), aligned(shape, np.float32))
+    firsts = (ordered[:, 1:] > ordered[:, :-1]) * np.arange(1 << RANK, len(X) << RANK, 1 << RANK, dtype=np.int32)
+    keys.put(places[:, 1:], np.maximum.accumulate(firsts, axis=1))  # Equal values have the rank of their first.
+    return keys, ordered
 
 
 @kernel(allocates=False)
@@ -62,48 +55,34 @@ def sort_lanes(keys: np.ndarray, rows: int) -> None:
 
 
 @kernel(allocates=False, error_model="numpy")
-def best_split(search: Search, rows: int, lanes: int, counts: np.ndarray, best: float) -> tuple[float, int, int]:
-    """The highest purity over `best`, with its split and its lane, or -1. `counts` has each class's weight in the node.
+def best_split(
+    keys: np.ndarray, gains: np.ndarray, rows: int, lanes: int, counts: np.ndarray
+) -> tuple[float, int, int]:
+    """The highest gain, or -1 if no feature splits the rows; and the first lane and split that have it.
 
-    Gini's purity is the sum over both sides of the squared class weights, divided by the side's weight.
+    `keys` gets sorted, and split i comes after its row i. `gains` is room of the same shape, and `counts` has each
+    class's weight in the node. Gini's gain is in proportion to Σ (l·T − L·t)² / (L·(T − L)), where a class weighs t in
+    the node and l on the left, and all of them T and L. Of two classes, both terms are equal.
     """
-    keys, lefts, purities = search
     sort_lanes(keys, rows)
-    classes, total = len(counts), 0.0
-    for label in range(classes):
+    total, zero = 0.0, spread(0)
+    for label in range(len(counts)):
         total += counts[label]
-    highest = zero = load(lefts, 0)
+    for label in range(len(counts) if len(counts) > 2 else 1):
+        size, excess, own, other = zero, zero, spread(total - counts[label]), spread(-counts[label])
+        for split in range(rows - 1):
+            key = load(keys, split)
+            weight = floats(key & (2**CLASS - 1))
+            size = size + weight
+            excess = excess + weight * if_below(key & (2**RANK - 1) ^ (label << CLASS), 2**CLASS, own, other)
+            gain = excess * excess / (size * (spread(total) - size))
+            store(gains, split, gain + load(gains, split) if label else gain)
+    best, where, place = spread(-1), zero, zero
     for split in range(rows - 1):
-        key = load(keys, split)
-        size = left = right = zero
-        for label in range(classes):
-            weight = key & (2**RANK - 1) ^ (label << CLASS)  # Under 2**CLASS only if the row is of this class.
-            seen = load(lefts, split * classes + label) + floats(if_below(weight, 2**CLASS, weight, 0))
-            store(lefts, (split + 1) * classes + label, seen)
-            unseen = seen - counts[label]
-            size, left, right = size + seen, left + seen * seen, right + unseen * unseen
-        over = size - total
-        purity = (left * over - right * size) / (size * over)
-        purity = if_below(key | (2**RANK - 1), load(keys, split + 1), purity, 0)
-        store(purities, split, purity)
-        highest = if_below(highest, purity, purity, highest)
-    store(purities, rows - 1, highest)
-
-    # Single precision only finds the splits worth a look. Among those, the first of the best wins.
-    close, best_at, best_lane = max(best, 1e-9), -1, -1
-    for lane in range(lanes):
-        close = max(close, purities[rows - 1, lane])
-    close *= 1 - 1e-5
-    for lane in range(lanes):
-        for split in range(rows - 1 if purities[rows - 1, lane] >= close else 0):
-            if purities[split, lane] >= close:
-                on_left = left_squares = right_squares = 0.0
-                for label in range(classes):
-                    count = np.float64(lefts[split + 1, label, lane])
-                    on_left += count
-                    left_squares += count * count
-                    right_squares += (counts[label] - count) * (counts[label] - count)
-                exact = left_squares * (total - on_left) + right_squares * on_left
-                if exact > best * on_left * (total - on_left):
-                    best, best_at, best_lane = exact / (on_left * (total - on_left)), split, lane
-    return best, best_at, best_lane
+        gain = if_below(load(keys, split) | (2**RANK - 1), load(keys, split + 1), load(gains, split), -1)
+        best, where, place = larger(best, gain), if_below(best, gain, place, where), place + 1
+    best = if_below(lane_numbers(), lanes, best, -1)
+    top = highest(best)
+    lane = int(-highest(if_below(best, top, spread(-LANES), zero - lane_numbers())))
+    store(gains, 0, where)
+    return top, lane, int(gains[0, lane])

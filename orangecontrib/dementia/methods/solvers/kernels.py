@@ -13,12 +13,17 @@ def rbf(A: np.ndarray, B: np.ndarray) -> np.ndarray:
 
 
 def training_kernel(Z: np.ndarray, linear: bool) -> np.ndarray:
-    """Between all rows, in the solver's single precision. It is made a band at a time, in the processor's cache."""
+    """Between all rows, padded and in single precision, as the solver wants it.
+
+    It is made a band at a time, in the processor's cache.
+    """
+    from orangecontrib.dementia.methods.solvers.lanes import aligned, padded
+
     left, right = (Z / Z.shape[1], Z) if linear else (_lifted(Z, left=True), _lifted(Z))
-    K = np.empty((len(Z), len(Z)), np.float32)
+    K = aligned((len(Z), padded(len(Z))), np.float32)
     for start in range(0, len(Z), _BAND):
         checkpoint()
-        end = start + _BAND
+        end = min(start + _BAND, len(Z))
         band = (left[start:end] @ right[:end].T).astype(np.float32)
         K[start:end, :end] = band if linear else np.exp(band, out=band)
         K[:start, start:end] = band[:, :start].T
@@ -27,10 +32,9 @@ def training_kernel(Z: np.ndarray, linear: bool) -> np.ndarray:
 
 def _lifted(Z: np.ndarray, left: bool = False) -> np.ndarray:
     """With two more columns, so that a left row's product with a right one is −‖x − x′‖² / p."""
-    squares, ones = np.einsum("ij,ij->i", Z, Z), np.ones(len(Z))
-    if left:
-        return np.column_stack([Z, -squares / 2, -ones / 2]) * (2 / Z.shape[1])
-    return np.column_stack([Z, ones, squares])
+    lifted = np.ones((len(Z), Z.shape[1] + 2))
+    lifted[:, :-2], lifted[:, -1 - left] = Z, np.einsum("ij,ij->i", Z, Z) / -2
+    return np.multiply(lifted, 2 / Z.shape[1], out=lifted) if left else lifted
 
 
 def expansion(Z: np.ndarray, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

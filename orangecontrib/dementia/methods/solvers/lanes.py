@@ -4,6 +4,7 @@ Numba vectorises only long, simple loops. `+ - * /` work on floats and `& | ^` o
 a plain number on their right.
 """
 
+import ctypes
 import math
 import operator
 from collections.abc import Callable
@@ -12,16 +13,25 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.polynomial import Chebyshev, Polynomial
 
 LANES = 16
+#: Of the polynomial that is nearest to 2ˣ from -½ to ½, from the lowest power up.
+_SERIES = Chebyshev.interpolate(np.exp2, 4, (-0.5, 0.5)).convert(kind=Polynomial).coef.tolist()
 
 
-def aligned(shape: tuple[int, ...], dtype: type, make: Callable = np.zeros) -> np.ndarray:
-    """An array that starts on a cache line. A vector that straddles two takes twice as long to store."""
+def aligned(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """Zeros that start on a cache line. A vector that straddles two takes twice as long to store."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    room = make(size + 64, np.uint8)
-    return np.ndarray(shape, dtype, room, -room.__array_interface__["data"][0] % 64)
+    room = np.zeros(size + 64, np.uint8)
+    return np.ndarray(shape, dtype, room, -ctypes.addressof(ctypes.c_char.from_buffer(room.data)) % 64)
+
+
+def padded(count: int) -> int:
+    """The next multiple of `LANES`."""
+    return count + -count % LANES
 
 
 class _Vector(types.Type):
@@ -69,6 +79,58 @@ def store(typing_context: Any, array: Any, row: Any, value: Any) -> Any:
 def floats(typing_context: Any, whole: Any) -> Any:
     kind = _Vector(types.float32)
     return kind(whole), lambda context, builder, _, args: builder.sitofp(args[0], context.get_value_type(kind))
+
+
+@intrinsic
+def spread(typing_context: Any, number: Any) -> Any:
+    kind = _Vector(types.float32)
+    return kind(number), lambda context, builder, _, args: _spread(context, builder, args[0], number, kind)
+
+
+@intrinsic
+def lane_numbers(typing_context: Any) -> Any:
+    """0, 1, 2 and so on, as floats."""
+    kind = _Vector(types.float32)
+    return kind(), lambda context, *_: ir.Constant(context.get_value_type(kind), list(map(float, range(LANES))))
+
+
+def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
+    """One of LLVM's own functions, on floats of which none is NaN."""
+    kind = ir.FunctionType(result, [each.type for each in args])
+    function = get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
+    return builder.call(function, args, fastmath=("nnan", "nsz"))
+
+
+@intrinsic
+def larger(typing_context: Any, first: Any, second: Any) -> Any:
+    """In each lane. `second` may be a plain number."""
+    return first(first, second), lambda context, builder, _, args: _call(
+        builder, "maxnum", args[0].type, args[0], _spread(context, builder, args[1], second, first)
+    )
+
+
+@intrinsic
+def highest(typing_context: Any, value: Any) -> Any:
+    """Of all lanes."""
+    return value.dtype(value), lambda _, builder, __, args: _call(builder, "vector.reduce.fmax", ir.FloatType(), *args)
+
+
+@intrinsic
+def exp2(typing_context: Any, power: Any) -> Any:
+    """2ˣ for x from -126 to 127, to five digits. The C library's exp would be half of SVM-RFE's time."""
+
+    def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        floats, bits = args[0].type, ir.VectorType(ir.IntType(32), LANES)
+        # Adding this leaves the nearest whole number in a float's lowest bits.
+        rounder = ir.Constant(floats, 1.5 * 2**23)
+        rounded = builder.fadd(args[0], rounder)
+        rest, value = builder.fsub(args[0], builder.fsub(rounded, rounder)), ir.Constant(floats, _SERIES[-1])
+        for term in _SERIES[-2::-1]:
+            value = _call(builder, "fmuladd", floats, value, rest, ir.Constant(floats, term))
+        exponent = builder.shl(builder.bitcast(rounded, bits), ir.Constant(bits, 23))
+        return builder.bitcast(builder.add(builder.bitcast(value, bits), exponent), floats)
+
+    return power(power), code
 
 
 @intrinsic

@@ -7,22 +7,30 @@ The unknowns are a = yα. A row whose limit is 0 takes no part, yet gets its dec
 inner fold holds rows out without copying the kernel. As in LIBSVM, the kernel is held in single precision.
 """
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba.extending import intrinsic
 
 from orangecontrib.dementia.compiled import kernel
 from orangecontrib.dementia.jobs import checkpoint, stop_flag
+from orangecontrib.dementia.methods.solvers.lanes import (
+    LANES,
+    aligned,
+    highest,
+    if_below,
+    lane_numbers,
+    larger,
+    load,
+    padded,
+    spread,
+    store,
+)
 
 TOLERANCE = 1e-3  # LIBSVM's
-#: The lowest bits of a float, far below the tolerance, with room for a million rows.
-_POSITION = 2**20 - 1
-#: The rows of the solver's state. The last two are 0 where a row's coefficient may move that way, and else `_FAR`.
+#: The rows of the solver's state. The last two are 0 where a row's coefficient may move that way, and else -`_FAR`.
 SLOPE, DIAGONAL, DECISIONS, _NO_RISE, _NO_FALL = range(STATE := 5)
-_FAR = 1e100
+_FAR = 1e30
 DONE = -1
+#: In a problem that is slow to solve, steps go this far past the best, which halves their number.
+_OVERSHOOT = 1.6
 
 
 def balanced_limits(positive: np.ndarray, used: np.ndarray) -> np.ndarray:
@@ -32,74 +40,70 @@ def balanced_limits(positive: np.ndarray, used: np.ndarray) -> np.ndarray:
     return ill * half / ill.sum(axis=-1, keepdims=True) - well * half / well.sum(axis=-1, keepdims=True)
 
 
-@intrinsic
-def _larger(typing_context: Any, first: Any, second: Any) -> Any:
-    """`max` of two floats. LLVM does not take a loop's maximum on vector registers from Numba's own."""
-
-    def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = args[0].type
-        function = builder.module.declare_intrinsic("llvm.maxnum", [kind], ir.FunctionType(kind, [kind, kind]))
-        return builder.call(function, args, fastmath=("nnan", "nsz"))
-
-    return first(first, second), code
+@kernel(allocates=False, no_cpython_wrapper=True)
+def bound(limits: np.ndarray, a: np.ndarray, state: np.ndarray) -> None:
+    """Tell the solver's `state` of new limits."""
+    for t in range(len(a)):
+        state[_NO_RISE, t] = 0.0 if a[t] < max(limits[t], 0.0) else -_FAR
+        state[_NO_FALL, t] = 0.0 if a[t] > min(limits[t], 0.0) else -_FAR
 
 
-@kernel(allocates=False, fastmath={"contract", "nnan", "nsz"}, error_model="numpy")
+@kernel(allocates=False, fastmath={"contract", "nnan", "nsz"}, no_cpython_wrapper=True, error_model="numpy")
 def optimise(
     K: np.ndarray, known: np.ndarray, limits: np.ndarray, a: np.ndarray, state: np.ndarray, stop: np.ndarray
 ) -> int:
     """Improve a feasible `a` until it is optimal, and return `DONE`; or return a row of `K` that must first be `known`.
 
-    `state` has `STATE` rows. The caller fills `SLOPE` with y − Ka, which is kept up to date, and `DIAGONAL` with K's.
-    Once done, `DECISIONS` holds every row's decision value.
-
-    The search for a pair of rows runs on vector registers, which can find a maximum but not its position. So each
-    value carries its position in its lowest bits.
+    `state` has `STATE` rows, and is `bound`. The caller fills `SLOPE` with y − Ka, which is kept up to date, and
+    `DIAGONAL` with K's. Once done, `DECISIONS` holds every row's decision value. All rows are `padded`.
     """
-    n = len(a)
-    for t in range(n):
-        state[_NO_RISE, t] = 0.0 if a[t] < max(limits[t], 0.0) else _FAR
-        state[_NO_FALL, t] = 0.0 if a[t] > min(limits[t], 0.0) else _FAR
-    i = j = 0
-    step = top = 0.0
-    for _ in range(max(1_000_000, 1000 * n)):
-        # Lifted to about 1, so that a tie goes to the later row whatever its sign.
-        best, lift = -np.inf, 1 - top
-        for t in range(n):
-            slope = state[SLOPE, t] - step * (np.float64(K[i, t]) - K[j, t]) if step else state[SLOPE, t]
-            state[SLOPE, t] = slope
-            bits = np.float64(slope - state[_NO_RISE, t] + lift).view(np.int64)
-            best = _larger(best, np.int64(bits & ~_POSITION | t).view(np.float64))
-        i = int(np.float64(best).view(np.int64) & _POSITION)
-        if not known[i]:
-            return i
-        top, own, best, widest = state[SLOPE, i] - state[_NO_RISE, i], state[DIAGONAL, i], 0.0, 0.0
-        for t in range(n):
-            gap = max(top - state[SLOPE, t] - state[_NO_FALL, t], 0.0)
-            widest = _larger(widest, gap)
-            bits = np.float64(gap * gap / max(own + state[DIAGONAL, t] - 2 * K[i, t], 1e-12)).view(np.int64)
-            best = _larger(best, np.int64(bits & ~_POSITION | t).view(np.float64))
-        if widest < TOLERANCE or stop[0]:
+    n, slopes, diagonal, no_rise, no_fall = len(a), state[SLOPE], state[DIAGONAL], state[_NO_RISE], state[_NO_FALL]
+    rising = falling = diagonal
+    step, zero = 0.0, spread(0)
+    top = bottom = np.float32(0)
+    for turn in range(max(1_000_000, 1000 * n)):
+        # Each lane remembers its best values, and where they were. As in LIBSVM, a tie goes to the later row.
+        tops = depths = spread(-_FAR)
+        first, second, places = zero, zero, lane_numbers()
+        for block in range(n // LANES):
+            slope = load(slopes, block) - (load(rising, block) - load(falling, block)) * step
+            store(slopes, block, slope)
+            up, down = load(no_rise, block) + slope, load(no_fall, block) - slope
+            tops, first = larger(tops, up), if_below(up, tops, first, places)
+            depths, second = larger(depths, down), if_below(down, depths, second, places)
+            places = places + LANES
+        top, bottom = highest(tops), -highest(depths)
+        if top - bottom < TOLERANCE or stop[0]:
             break
-        j = int(np.float64(best).view(np.int64) & _POSITION)
+        i = np.uint32(highest(if_below(tops, top, zero, first)))
+        j = np.uint32(highest(if_below(depths, -bottom, zero, second)))
+        if not known[i]:
+            return int(np.int64(i))
+        rising, slow = K[i], turn >= n
+        if slow:  # The pair that is furthest apart does as well at first, and takes half the time to find.
+            gains, places = zero, lane_numbers()
+            for block in range(n // LANES):
+                gap = larger(load(no_fall, block) - load(slopes, block) + top, 0)
+                gain = gap * gap / larger(load(diagonal, block) + diagonal[i] - load(rising, block) * 2, 1e-12)
+                gains, second, places = larger(gains, gain), if_below(gain, gains, second, places), places + LANES
+            j = np.uint32(highest(if_below(gains, highest(gains), zero, second)))
         if not known[j]:
-            return j
-        high, low = max(limits[i], 0.0), min(limits[j], 0.0)
-        rise, fall = high - a[i], a[j] - low
-        step = min((top - state[SLOPE, j]) / max(own + state[DIAGONAL, j] - 2 * K[i, j], 1e-12), min(rise, fall))
+            return int(np.int64(j))
+        falling, high, low = K[j], max(limits[i], 0.0), min(limits[j], 0.0)
+        rise, fall, curve = high - a[i], a[j] - low, np.float64(diagonal[i]) + diagonal[j] - 2.0 * rising[j]
+        step = min((_OVERSHOOT if slow else 1.0) * (top - slopes[j]) / max(curve, 1e-12), min(rise, fall))
         a[i] = high if step == rise else a[i] + step
         a[j] = low if step == fall else a[j] - step
-        state[_NO_RISE, i], state[_NO_FALL, i] = 0.0 if a[i] < high else _FAR, 0.0
-        state[_NO_RISE, j], state[_NO_FALL, j] = 0.0, 0.0 if a[j] > low else _FAR
-    total, free, bottom = 0.0, 0, np.inf
+        no_rise[i], no_fall[i] = 0.0 if a[i] < high else -_FAR, 0.0
+        no_rise[j], no_fall[j] = 0.0, 0.0 if a[j] > low else -_FAR
+    total, free = 0.0, 0
     for t in range(n):
         inside = 1e-12 < abs(a[t]) < abs(limits[t]) - 1e-12
-        total += state[SLOPE, t] * inside
+        total += slopes[t] * inside
         free += inside
-        bottom = min(bottom, state[SLOPE, t] + state[_NO_FALL, t])
     offset = total / free if free else (top + bottom) / 2
     for t in range(n):
-        state[DECISIONS, t] = (limits[t] > 0) - (limits[t] < 0) - state[SLOPE, t] + offset
+        state[DECISIONS, t] = (limits[t] > 0) - (limits[t] < 0) - slopes[t] + offset
     return DONE
 
 
@@ -116,19 +120,30 @@ def _paths(
     """`limits` and `decisions` are by cost, fold and row; `a` and `state` by fold."""
     for fold in range(len(a)):
         for cost in range(len(limits)):
+            bound(limits[cost, fold], a[fold], state[fold])
             optimise(K, known, limits[cost, fold], a[fold], state[fold], stop)
             for t in range(len(K)):
                 decisions[cost, fold, t] = state[fold, DECISIONS, t]
 
 
+def widened(array: np.ndarray, dtype: type) -> np.ndarray:
+    """With `padded` rows. It is copied only if it has to be."""
+    if array.shape[-1] % LANES == 0:
+        return np.ascontiguousarray(array, dtype)
+    wide = aligned((*array.shape[:-1], padded(array.shape[-1])), dtype)
+    wide[..., : array.shape[-1]] = array
+    return wide
+
+
 def _solve_each(K: np.ndarray, limits: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each fold, the coefficients and offset at the last cost; and decision values by cost, fold and row."""
-    K, signs = np.ascontiguousarray(K, np.float32), np.sign(limits[0])
-    a, state, decisions = np.zeros(signs.shape), np.empty((len(signs), STATE, len(K))), np.empty(limits.shape)
-    state[:, SLOPE], state[:, DIAGONAL] = signs, K.diagonal()
-    _paths(K, np.ones(len(K), bool), limits, a, state, decisions, stop_flag())
+    n, decisions, K, limits = len(K), np.empty(limits.shape), widened(K, np.float32), widened(limits, float)
+    signs = np.sign(limits[0])
+    a, state = np.zeros(signs.shape), aligned((len(signs), STATE, K.shape[1]), np.float32)
+    state[:, SLOPE], state[:, DIAGONAL, :n] = signs, K.diagonal()
+    _paths(K, np.ones(K.shape[1], bool), limits, a, state, decisions, stop_flag())
     checkpoint()
-    return a, (state[:, DECISIONS] + state[:, SLOPE] - signs)[:, 0], decisions
+    return a[:, :n], decisions[-1, :, 0] + state[:, SLOPE, 0] - signs[:, 0], decisions
 
 
 def solve(K: np.ndarray, positive: np.ndarray, C: float) -> tuple[np.ndarray, float]:
