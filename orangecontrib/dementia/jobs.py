@@ -150,6 +150,12 @@ def in_order(function: Callable[[Item], Answer], items: Iterable[Item]) -> list[
     return [answers[position] for position in range(len(answers))]
 
 
+def per_thread(make: Callable[[], Answer]) -> Callable[[], Answer]:
+    """What `make` gives, made once for each thread: room for the parts of one fit to work in."""
+    made = cache(lambda thread: make())
+    return lambda: made(threading.get_ident())
+
+
 def _run_task(stop: np.ndarray, function: Callable[[Item], Answer], item: Item) -> Answer:
     return Job(nested=True, stop=stop).run(function, item)
 

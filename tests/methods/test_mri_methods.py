@@ -91,7 +91,7 @@ def test_each_round_of_an_elimination_has_scikit_learns_decision_values(n, p):
     X, y = planted(n, p)
     X[0, 1], X[1] = 40, X[2]  # An outlier, and one scan under both diagnoses.
     Z, sizes, used = scale(X), np.unique([1, 2, p // 2, p])[::-1].copy(), np.arange(n) < 0.8 * n
-    (rounds,), (decisions,) = eliminate(Z, sizes, smo.balanced_limits(y == 1, used[None, None]))
+    (rounds,), (decisions,) = eliminate(Z, sizes, (used * (2.0 * y - 1))[None, None])
     for turn, size in enumerate(sizes):
         kept = Z[:, rounds > turn]
         svc = SVC(gamma=1 / size, class_weight="balanced", tol=1e-6).fit(kept[used], y[used])

@@ -14,7 +14,7 @@ from orangecontrib.dementia.methods.protocol import UNLABELLED, Classifier, Step
 from orangecontrib.dementia.pipeline.cache import cached, digest
 from orangecontrib.dementia.pipeline.sample import Sample
 from orangecontrib.dementia.pipeline.sites import unseen
-from orangecontrib.dementia.pipeline.steps import Candidate, FittedSteps, Keyed, columns_key
+from orangecontrib.dementia.pipeline.steps import Candidate, FittedSteps, Keyed, Known, columns_key
 from orangecontrib.dementia.saved import Saved
 
 Pair = tuple[int, int]
@@ -114,10 +114,11 @@ class PairLearner:
     def _contest(self, training: Sample, pair: Pair) -> Contest:
         def score(fold: tuple[Sample, np.ndarray]) -> list[tuple[float, int]]:
             inner, rows = fold
-            new = training.rows(rows).blind()
-            answers = [self._answer(route, inner, new, pair) for route in self.routes]
+            new, known = training.rows(rows).blind(), Known()
+            answers = [self._answer(route, inner, new, pair, known) for route in self.routes]
             positive, everyone = training.y[rows] == pair[1], np.ones(len(rows), bool)
-            return [(float(fold_balanced_accuracy(positive, a.log_odds, everyone)), len(a.features)) for a in answers]
+            accuracies = fold_balanced_accuracy(positive, np.array([each.log_odds for each in answers]), everyone)
+            return [(accuracy, len(each.features)) for accuracy, each in zip(accuracies, answers, strict=True)]
 
         # With one person in a class there are no inner folds, and the fewest steps win.
         scores = list(in_order(score, list(self.inner_folds(training, pair)))) or [[(0.5, 0)] * len(self.routes)]
@@ -125,10 +126,12 @@ class PairLearner:
         simplest_first = np.lexsort(([len(route.steps) for route in self.routes], features))
         return Contest(accuracies, features, int(simplest_first[first_best(accuracies[simplest_first])]))
 
-    def _answer(self, route: Candidate, training: Sample, new: Sample, pair: Pair) -> Answer:
+    def _answer(
+        self, route: Candidate, training: Sample, new: Sample, pair: Pair, known: Known | None = None
+    ) -> Answer:
         def through_steps() -> Answer:
-            chain, after = route.fit(training, pair)
-            ready = chain(new)
+            chain, after = route.fit(training, pair, known)
+            ready = chain(new, known)
 
             def classify() -> Answer:
                 classifier = self._classify(after)
@@ -142,7 +145,7 @@ class PairLearner:
 
     def _classify(self, sample: Sample) -> Classifier:
         labelled = sample.y != UNLABELLED
-        if len(np.unique(sample.y[labelled])) < 2:
+        if np.count_nonzero(np.bincount(sample.y[labelled])) < 2:
             raise DementiaError("A training fold lacks one of the diagnoses. More people, or more sites, must have it.")
         if not varies(sample.X[labelled]).any():
             raise DementiaError("Every feature has the same value for everyone, so there is nothing to learn from.")

@@ -1,10 +1,10 @@
 """Steps fitted one after another on a sample."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy, deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from orangecontrib.dementia.pipeline.sample import Sample
 from orangecontrib.dementia.saved import Saved
 
 Kind = TypeVar("Kind", bound=Method)
+Value = TypeVar("Value")
+#: The samples after each step, for candidates that start alike and are tried on one fold. The cache keeps only fits.
+Known = dict[tuple, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +50,10 @@ class FittedSteps(Saved):
     #: For each step, what stands for its fit.
     keys: tuple[bytes, ...]
 
-    def __call__(self, sample: Sample) -> Sample:
+    def __call__(self, sample: Sample, known: Known | None = None) -> Sample:
         sample = sample if self.columns is None else sample.select(self.columns)
         for step, key in zip(self.steps, self.keys, strict=True):
-            sample = _apply(step, key, sample)
+            sample = _once(known, (sample.key, step), _apply, step, key, sample)
         return sample
 
     def kept(self, features: np.ndarray) -> np.ndarray:
@@ -69,14 +72,16 @@ class Candidate:
     columns: np.ndarray | None = None
 
     @cached_property
-    def _keyed(self) -> list[Keyed[Step]]:
-        return [Keyed.of(step) for step in (FillMissing(), *self.steps)]
+    def _keyed(self) -> list[tuple[Keyed[Step], bytes]]:
+        return [(Keyed.of(step), settings_key(step)) for step in (FillMissing(), *self.steps)]
 
     @cached_property
     def key(self) -> bytes:
         return digest(self.columns, *map(settings_key, self.steps))
 
-    def fit(self, sample: Sample, pair: tuple[int, int] | None = None) -> tuple[FittedSteps, Sample]:
+    def fit(
+        self, sample: Sample, pair: tuple[int, int] | None = None, known: Known | None = None
+    ) -> tuple[FittedSteps, Sample]:
         """The fitted steps, and the sample after them.
 
         With a `pair`, the rows narrow to those two classes at the first step that chooses by the diagnosis. The
@@ -84,26 +89,34 @@ class Candidate:
         """
         sample = sample if self.columns is None else sample.select(self.columns)
         steps, keys = [], []
-        for keyed in self._keyed:
+        for keyed, settings in self._keyed:
             if pair and keyed.method.supervised:
-                sample, pair = sample.of_pair(pair), None
-            key = digest(sample.key, keyed.key, columns_key(sample, keyed.method))
-            step = _fitted(keyed, key, sample)
-            sample = _apply(step, key, sample)
+                sample, pair = _once(known, (sample.key, pair), sample.of_pair, pair), None
+            step, key, sample = _once(known, (sample.key, settings), _fitted, keyed, sample)
             steps.append(step)
             keys.append(key)
-        return FittedSteps(self.columns, tuple(steps), tuple(keys)), sample.of_pair(pair) if pair else sample
+        sample = _once(known, (sample.key, pair), sample.of_pair, pair) if pair else sample
+        return FittedSteps(self.columns, tuple(steps), tuple(keys)), sample
 
 
 def columns_key(sample: Sample, *steps: Step) -> bytes:
     return digest(*(sample.context.columns[name] for step in steps for name in step.columns()))
 
 
-def _fitted(keyed: Keyed[Step], key: bytes, sample: Sample) -> Step:
+def _once(known: Known | None, key: tuple, make: Callable[..., Value], *args: Any) -> Value:
+    if known is None:
+        return make(*args)
+    if key not in known:
+        known[key] = make(*args)
+    return known[key]
+
+
+def _fitted(keyed: Keyed[Step], sample: Sample) -> tuple[Step, bytes, Sample]:
+    key = digest(sample.key, keyed.key, columns_key(sample, keyed.method))
     step = copy(cached(key, lambda: keyed.fit(sample)))
     for name in step.free_settings:
         setattr(step, name, getattr(keyed.method, name))
-    return step
+    return step, key, _apply(step, key, sample)
 
 
 def _apply(step: Step, key: bytes, sample: Sample) -> Sample:

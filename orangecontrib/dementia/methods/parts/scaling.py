@@ -10,8 +10,8 @@ from orangecontrib.dementia.saved import Saved
 
 
 def varies(X: np.ndarray) -> np.ndarray:
-    """Which columns are not constant. By a tolerance: a column of 0.1 has an SD of 2e-16."""
-    return np.ptp(X, axis=0) > 1e-10 * np.abs(X[0])
+    """Which columns are not constant."""
+    return ZScore.of(X).factor > 0
 
 
 def quantiles(X: np.ndarray, shares: Sequence[float]) -> np.ndarray:
@@ -29,12 +29,14 @@ def quantiles(X: np.ndarray, shares: Sequence[float]) -> np.ndarray:
 @dataclass(frozen=True, eq=False)
 class ZScore(Saved):
     mean: np.ndarray
-    #: 1 / SD, or 0 for a constant feature, which then has no say.
+    #: 1 / SD, or 0 for a constant feature, which then has no say. By a tolerance: a column of 0.1 has an SD of 2e-16.
     factor: np.ndarray
 
     @classmethod
     def of(cls, X: np.ndarray) -> Self:
-        return cls(X.mean(axis=0), np.divide(1, X.std(axis=0), out=np.zeros(X.shape[1]), where=varies(X)))
+        centred = X - (mean := X.sum(axis=0) / len(X))
+        sd = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(X))
+        return cls(mean, np.divide(1, sd, out=np.zeros(len(sd)), where=sd > 1e-10 * np.abs(mean)))
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
-        return np.ascontiguousarray((X - self.mean) * self.factor)
+        return np.multiply(X - self.mean, self.factor, order="C")

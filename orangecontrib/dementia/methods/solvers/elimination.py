@@ -4,17 +4,25 @@ It only ranks features, so it works in single precision, which halves its time. 
 kernel are ever read, so a row is worked out when the solver asks for it.
 """
 
-from threading import get_ident
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from orangecontrib.dementia.compiled import kernel
-from orangecontrib.dementia.jobs import checkpoint, in_order, stop_flag
+from orangecontrib.dementia.jobs import checkpoint, in_order, per_thread, stop_flag
 from orangecontrib.dementia.methods.solvers.criterion import add_criterion
 from orangecontrib.dementia.methods.solvers.elsewhere import wait_for
-from orangecontrib.dementia.methods.solvers.lanes import LANES, aligned, exp2, larger, load, spread, store
-from orangecontrib.dementia.methods.solvers.smo import DECISIONS, DIAGONAL, DONE, SLOPE, STATE, bound, optimise, widened
+from orangecontrib.dementia.methods.solvers.lanes import LANES, aligned, exp2, larger, load, padded, spread, store
+from orangecontrib.dementia.methods.solvers.smo import (
+    DECISIONS,
+    DIAGONAL,
+    DONE,
+    SLOPE,
+    STATE,
+    optimise,
+    set_limits,
+    widened,
+)
 
 
 class _Rows(NamedTuple):
@@ -53,39 +61,45 @@ class _Ranking(NamedTuple):
         return cls(aligned(Z.shape, np.float32), features, scores, support, az)
 
 
-def eliminate(Z: np.ndarray, sizes: np.ndarray, limits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Leave `sizes` features in turn, once for each of `limits`, which is by run, pair of classes and row.
+class _Machines(NamedTuple):
+    """Each pair's SVM. A state is the solver's, with one more row for Ka."""
 
-    The pairs' criteria are summed. Returns how many rounds each feature lasts, by run; and the decision values, by
-    run, round, pair and row.
+    limits: np.ndarray
+    a: np.ndarray
+    states: np.ndarray
+
+    @classmethod
+    def of(cls, pairs: int, width: int) -> Self:
+        return cls(np.empty((pairs, width)), np.empty((pairs, width)), aligned((pairs, STATE + 1, width), np.float32))
+
+
+def eliminate(Z: np.ndarray, sizes: np.ndarray, signs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Leave `sizes` features in turn. `signs` holds y, or 0 for a row that takes no part, by run, pair and row.
+
+    The criteria of the pairs of classes are summed. Returns how many rounds each feature lasts, by run; and the
+    decision values, by run, round, pair and row.
     """
     wait_for(_eliminate)
-    (n, p), Z, limits = Z.shape, widened(Z, np.float32), widened(limits, float)
-    runs, pairs, width = limits.shape
-    whole = aligned((n, width), np.float32)
+    (runs, pairs, n), p, Z = signs.shape, Z.shape[1], widened(Z, np.float32)
+    whole = aligned((n, width := padded(n)), np.float32)
     products = np.matmul(Z, Z.T, out=whole[:, :n])
     squares = products.diagonal().copy()
     products *= -2
     products += squares
     products += squares[:, None]
-    a, states = np.zeros(limits.shape), aligned((runs, pairs, STATE + 1, width), np.float32)
-    rounds, decisions = np.full((runs, p), len(sizes)), np.empty((runs, len(sizes), pairs, width), np.float32)
-    rooms: dict[int, tuple[_Rows, _Ranking]] = {}
+    rounds, decisions = np.full((runs, p), len(sizes)), np.empty((runs, len(sizes), pairs, n), np.float32)
+    room = per_thread(lambda: (_Rows.of(whole, p), _Ranking.of(Z, width), _Machines.of(pairs, width)))
 
     def one(run: int) -> None:
-        if (thread := get_ident()) not in rooms:
-            rooms[thread] = _Rows.of(whole, p), _Ranking.of(Z, width)
-        rows, ranking = rooms[thread]
-        ranking.Z[:] = Z
-        _eliminate(rows, ranking, limits[run], a[run], states[run], sizes, rounds[run], decisions[run], stop_flag())
+        _eliminate(*room(), Z, signs[run], sizes, rounds[run], decisions[run], stop_flag())
         checkpoint()
 
     in_order(one, range(runs))
-    return rounds, decisions[..., :n]
+    return rounds, decisions
 
 
 def rehearse() -> None:
-    eliminate(np.eye(2), np.array([2, 1]), np.array([[[1, -1]]]))
+    eliminate(np.eye(2), np.array([2, 1]), np.array([[[1.0, -1.0]]]))
 
 
 @kernel(allocates=False, fastmath={"contract"}, forceinline=True, no_cpython_wrapper=True, error_model="numpy")
@@ -113,23 +127,27 @@ def _make_row(rows: _Rows, size: int, i: int) -> None:
 def _eliminate(
     rows: _Rows,
     ranking: _Ranking,
-    limits: np.ndarray,
-    a: np.ndarray,
-    states: np.ndarray,
+    machines: _Machines,
+    values: np.ndarray,
+    signs: np.ndarray,
     sizes: np.ndarray,
     rounds: np.ndarray,
     decisions: np.ndarray,
     stop: np.ndarray,
 ) -> None:
-    """Each round's SVM starts from the last one's. Each pair has a state of the solver's, with one more row for Ka."""
-    Z, features, scores, support, az = ranking
+    """Each round's SVM starts from the last one's."""
+    (Z, features, scores, support, az), (limits, a, states) = ranking, machines
     K, known, n = rows.K, rows.known, len(rows.known)
     for i in range(len(K)):
         rows.widths[i] = sizes[0]
+    for block in range(Z.size // LANES):
+        store(Z, block, load(values, block))
     for j in range(sizes[0]):
         features[j] = j
     for pair in range(len(limits)):
-        bound(limits[pair], a[pair], states[pair])
+        for t in range(n):
+            a[pair, t] = 0
+        set_limits(signs[pair], 1.0, limits[pair], a[pair], states[pair])
     for turn in range(len(sizes)):
         size = sizes[turn]
         for t in range(n):
@@ -147,15 +165,15 @@ def _eliminate(
                     _make_row(rows, size, i)
                 for block in range(n // LANES if weight else 0):
                     store(Ka, block, load(Ka, block) + load(K[i], block) * weight)
-            for t in range(n):
-                state[SLOPE, t] = np.sign(limits[pair, t]) - Ka[t]
+            for t in range(len(K)):
+                state[SLOPE, t] = signs[pair, t] - Ka[t]
             while True:
                 wanted = optimise(K, known, limits[pair], a[pair], state, stop)
                 if wanted == DONE:
                     break
                 _make_row(rows, size, wanted)
-            for t in range(n):
-                decisions[turn, pair, t], Ka[t] = state[DECISIONS, t], np.sign(limits[pair, t]) - state[SLOPE, t]
+            for t in range(len(K)):
+                decisions[turn, pair, t], Ka[t] = state[DECISIONS, t], signs[pair, t] - state[SLOPE, t]
             add_criterion(K, Z, size, a[pair], Ka, support, az, scores)
         if turn + 1 == len(sizes) or stop[0]:
             break

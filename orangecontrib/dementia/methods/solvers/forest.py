@@ -9,7 +9,7 @@ import numpy as np
 
 from orangecontrib.dementia.compiled import kernel
 from orangecontrib.dementia.errors import DementiaError
-from orangecontrib.dementia.jobs import checkpoint, in_order, stop_flag
+from orangecontrib.dementia.jobs import checkpoint, in_order, per_thread, stop_flag
 from orangecontrib.dementia.methods.solvers import gini
 from orangecontrib.dementia.methods.solvers.elsewhere import wait_for
 from orangecontrib.dementia.methods.solvers.gini import CLASS, RANK, best_split
@@ -99,14 +99,14 @@ def importance(X: np.ndarray, y: np.ndarray, persons: np.ndarray, trees: int, se
     wait_for(grow_forest)
     cohort = _Cohort(X, *gini.rank_keys(X), labels, people)
     seeds = np.random.SeedSequence(seed).generate_state(trees, np.uint64)
+    room, sums = per_thread(lambda: (_Tree.of(n), _Room.of(cohort, classes))), np.zeros((_BATCHES, 2, p))
 
-    def grow(batch: np.ndarray) -> np.ndarray:
-        tree, room, sums = _Tree.of(n), _Room.of(cohort, classes), np.zeros((2, p))
-        grow_forest(cohort, tree, room, batch, sums, stop_flag())
+    def grow(batch: int) -> None:
+        grow_forest(cohort, *room(), seeds[batch::_BATCHES].copy(), sums[batch], stop_flag())
         checkpoint()
-        return sums
 
-    mean, square = np.sum(in_order(grow, np.array_split(seeds, _BATCHES)), axis=0) / trees
+    in_order(grow, range(_BATCHES))
+    mean, square = sums.sum(axis=0) / trees
     error = np.sqrt(np.maximum(square - mean**2, 0) / trees)
     return mean / np.maximum(error, 1e-12)
 

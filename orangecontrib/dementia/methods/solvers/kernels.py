@@ -9,7 +9,7 @@ _BAND = 128
 
 def rbf(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     """The kernel between the rows of two z-scored arrays. (scikit-learn's checks take longer than this does.)"""
-    return np.exp(exponents := _lifted(A, left=True) @ _lifted(B).T, out=exponents)
+    return _from_products(A @ B.T, _half_squares(A), _half_squares(B), A.shape[1])
 
 
 def training_kernel(Z: np.ndarray, linear: bool) -> np.ndarray:
@@ -19,22 +19,30 @@ def training_kernel(Z: np.ndarray, linear: bool) -> np.ndarray:
     """
     from orangecontrib.dementia.methods.solvers.lanes import aligned, padded
 
-    left, right = (Z / Z.shape[1], Z) if linear else (_lifted(Z, left=True), _lifted(Z))
-    K = aligned((len(Z), padded(len(Z))), np.float32)
-    for start in range(0, len(Z), _BAND):
+    (n, p), halves = Z.shape, _half_squares(Z)
+    K = aligned((n, padded(n)), np.float32)
+    for start in range(0, n, _BAND):
         checkpoint()
-        end = min(start + _BAND, len(Z))
-        band = (left[start:end] @ right[:end].T).astype(np.float32)
-        K[start:end, :end] = band if linear else np.exp(band, out=band)
-        K[:start, start:end] = band[:, :start].T
+        end = min(start + _BAND, n)
+        band = Z[start:end] @ Z[:end].T
+        K[start:end, :end] = (
+            band / p if linear else _from_products(band, halves[start:end], halves[:end], p, np.float32)
+        )
+        if start:
+            K[:start, start:end] = K[start:end, :start].T
     return K
 
 
-def _lifted(Z: np.ndarray, left: bool = False) -> np.ndarray:
-    """With two more columns, so that a left row's product with a right one is −‖x − x′‖² / p."""
-    lifted = np.ones((len(Z), Z.shape[1] + 2))
-    lifted[:, :-2], lifted[:, -1 - left] = Z, np.einsum("ij,ij->i", Z, Z) / -2
-    return np.multiply(lifted, 2 / Z.shape[1], out=lifted) if left else lifted
+def _half_squares(Z: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", Z, Z) / 2
+
+
+def _from_products(
+    products: np.ndarray, left: np.ndarray, right: np.ndarray, p: int, dtype: type = float
+) -> np.ndarray:
+    products -= left[:, None]
+    products -= right
+    return np.exp(exponents := np.multiply(products, 2 / p, dtype=dtype), out=exponents)
 
 
 def expansion(Z: np.ndarray, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

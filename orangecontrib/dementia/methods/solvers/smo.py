@@ -3,7 +3,7 @@
 At a cohort's size scikit-learn's `SVC.fit` spends seven times longer on checks than on solving, and a study
 needs tens of thousands of fits. Compiled, so import it where it is used.
 
-The unknowns are a = yα. A row whose limit is 0 takes no part, yet gets its decision value: that is how an
+The unknowns are a = yα. A row whose y is 0 takes no part, yet gets its decision value: that is how an
 inner fold holds rows out without copying the kernel. As in LIBSVM, the kernel is held in single precision.
 """
 
@@ -33,17 +33,15 @@ DONE = -1
 _OVERSHOOT = 1.6
 
 
-def balanced_limits(positive: np.ndarray, used: np.ndarray) -> np.ndarray:
-    """y × the class weight that makes both classes count equally, and 0 outside `used`. Broadcasts over rows."""
-    ill, well = used & positive, used & ~positive
-    half = used.sum(axis=-1, keepdims=True) / 2
-    return ill * half / ill.sum(axis=-1, keepdims=True) - well * half / well.sum(axis=-1, keepdims=True)
-
-
-@kernel(allocates=False, no_cpython_wrapper=True)
-def bound(limits: np.ndarray, a: np.ndarray, state: np.ndarray) -> None:
-    """Tell the solver's `state` of new limits."""
+@kernel(allocates=False, no_cpython_wrapper=True, error_model="numpy")
+def set_limits(signs: np.ndarray, C: float, limits: np.ndarray, a: np.ndarray, state: np.ndarray) -> None:
+    """y × C × the class weight that makes both classes count equally. `signs` holds y, or 0, and is not `padded`."""
+    ill = well = 0
+    for t in range(len(signs)):
+        ill, well = ill + (signs[t] > 0), well + (signs[t] < 0)
+    high, low = C * (ill + well) / (2 * ill), -C * (ill + well) / (2 * well)
     for t in range(len(a)):
+        limits[t] = 0.0 if t >= len(signs) else high * (signs[t] > 0) + low * (signs[t] < 0)
         state[_NO_RISE, t] = 0.0 if a[t] < max(limits[t], 0.0) else -_FAR
         state[_NO_FALL, t] = 0.0 if a[t] > min(limits[t], 0.0) else -_FAR
 
@@ -54,8 +52,8 @@ def optimise(
 ) -> int:
     """Improve a feasible `a` until it is optimal, and return `DONE`; or return a row of `K` that must first be `known`.
 
-    `state` has `STATE` rows, and is `bound`. The caller fills `SLOPE` with y − Ka, which is kept up to date, and
-    `DIAGONAL` with K's. Once done, `DECISIONS` holds every row's decision value. All rows are `padded`.
+    `state` has `STATE` rows, and has been through `set_limits`. The caller fills `SLOPE` with y − Ka, which is kept up
+    to date, and `DIAGONAL` with K's. Once done, `DECISIONS` holds every row's decision value. All rows are `padded`.
     """
     n, slopes, diagonal, no_rise, no_fall = len(a), state[SLOPE], state[DIAGONAL], state[_NO_RISE], state[_NO_FALL]
     rising = falling = diagonal
@@ -111,19 +109,23 @@ def optimise(
 def _paths(
     K: np.ndarray,
     known: np.ndarray,
-    limits: np.ndarray,
-    a: np.ndarray,
+    signs: np.ndarray,
+    costs: np.ndarray,
+    room: np.ndarray,
     state: np.ndarray,
     decisions: np.ndarray,
     stop: np.ndarray,
 ) -> None:
-    """`limits` and `decisions` are by cost, fold and row; `a` and `state` by fold."""
-    for fold in range(len(a)):
-        for cost in range(len(limits)):
-            bound(limits[cost, fold], a[fold], state[fold])
-            optimise(K, known, limits[cost, fold], a[fold], state[fold], stop)
+    """`signs` is by fold and row, and `decisions` by cost too. `room` is left with the last limits and coefficients."""
+    limits, a = room[0], room[1]
+    for fold in range(len(signs)):
+        for t in range(len(K)):
+            a[t], state[SLOPE, t], state[DIAGONAL, t] = 0, signs[fold, t], K[t, t]
+        for cost in range(len(costs)):
+            set_limits(signs[fold], costs[cost], limits, a, state)
+            optimise(K, known, limits, a, state, stop)
             for t in range(len(K)):
-                decisions[cost, fold, t] = state[fold, DECISIONS, t]
+                decisions[cost, fold, t] = state[DECISIONS, t]
 
 
 def widened(array: np.ndarray, dtype: type) -> np.ndarray:
@@ -135,23 +137,20 @@ def widened(array: np.ndarray, dtype: type) -> np.ndarray:
     return wide
 
 
-def _solve_each(K: np.ndarray, limits: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each fold, the coefficients and offset at the last cost; and decision values by cost, fold and row."""
-    n, decisions, K, limits = len(K), np.empty(limits.shape), widened(K, np.float32), widened(limits, float)
-    signs = np.sign(limits[0])
-    a, state = np.zeros(signs.shape), aligned((len(signs), STATE, K.shape[1]), np.float32)
-    state[:, SLOPE], state[:, DIAGONAL, :n] = signs, K.diagonal()
-    _paths(K, np.ones(K.shape[1], bool), limits, a, state, decisions, stop_flag())
+def _solve_each(K: np.ndarray, signs: np.ndarray, costs: np.ndarray) -> tuple[np.ndarray, float, np.ndarray]:
+    """The last SVM's coefficients and offset; and decision values by cost, fold and row."""
+    K, decisions, width = widened(K, np.float32), np.empty((len(costs), *signs.shape)), padded(len(K))
+    room, state = np.zeros((2, width)), aligned((STATE, width), np.float32)
+    _paths(K, np.ones(width, bool), signs, np.asarray(costs, float), room, state, decisions, stop_flag())
     checkpoint()
-    return a[:, :n], decisions[-1, :, 0] + state[:, SLOPE, 0] - signs[:, 0], decisions
+    return room[1, : len(K)], float(decisions[-1, -1, 0] + state[SLOPE, 0] - signs[-1, 0]), decisions
 
 
 def solve(K: np.ndarray, positive: np.ndarray, C: float) -> tuple[np.ndarray, float]:
     """The coefficients and the offset of the class-balanced SVM: its decision value is K @ a + offset."""
-    a, offsets, _ = _solve_each(K, C * balanced_limits(positive, np.ones((1, 1, len(K)), bool)))
-    return a[0], float(offsets[0])
+    return _solve_each(K, np.where(positive[None], 1.0, -1.0), np.array([C]))[:2]
 
 
 def cross_validate(K: np.ndarray, positive: np.ndarray, costs: np.ndarray, tests: np.ndarray) -> np.ndarray:
     """Decision values by cost, fold and row, each from an SVM without that fold's `tests`. Costs ascend."""
-    return _solve_each(K, np.multiply.outer(costs, balanced_limits(positive, ~tests)))[2]
+    return _solve_each(K, np.where(tests, 0.0, np.where(positive, 1.0, -1.0)), costs)[2]
