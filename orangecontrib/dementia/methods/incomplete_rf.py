@@ -1,6 +1,6 @@
 """The incomplete random forest of Lu et al.: shallow trees grown without diagnoses, whose leaves make clusters."""
 
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -61,6 +61,8 @@ class IncompleteRF(Clusterer):
         return 1.0
 
     def fit(self, X: np.ndarray, y: np.ndarray | None = None) -> Self:
+        from orangecontrib.dementia.methods.solvers.density_split import best_feature
+
         require_number("The number of trees", self.trees, 1, MOST_TREES, whole=True)
         require_number("The depth of the trees", self.depth, 1, MOST_DEPTH, whole=True)
         self.n_features_in_ = X.shape[1]
@@ -69,19 +71,20 @@ class IncompleteRF(Clusterer):
         self.leaves_ = np.ones((trees, len(X)), int)
         #: The feature that each node of each tree splits on, or -1, and its threshold.
         self.features_, self.thresholds_ = np.full((trees, splits), -1), np.zeros((trees, splits))
-        root = _Node(X, np.arange(len(X)), np.random.default_rng(self.seed))
+        X = np.array(X, float, order="C")
+        root = _Node.of(X, np.arange(len(X)), np.random.default_rng(self.seed))
         for tree, leaves in enumerate(self.leaves_):
             # A generator for each tree, so that a larger or a deeper forest extends a smaller one.
             random = np.random.default_rng((self.seed, tree + 1))
             for place in range(1, splits):
-                rows = np.flatnonzero(leaves == place)
+                checkpoint()
+                rows = (leaves == place).nonzero()[0]
                 if len(rows) < 2:
                     continue
-                node = root if place == 1 else _Node(X, rows, random)
-                if len(best := node.best_split(random)):
-                    thresholds, right = node.sides(best)
-                    self.features_[tree, place], self.thresholds_[tree, place] = best[0], thresholds[0]
-                    leaves[rows] = 2 * place + right[0]
+                node = root if place == 1 else root.part(rows, random)
+                if (best := best_feature(*node, random.permutation(X.shape[1]))) >= 0:
+                    self.features_[tree, place], self.thresholds_[tree, place] = best, node.tried[0, best]
+                    leaves[rows] = 2 * place + (X[rows, best] > node.tried[0, best])
         return self
 
     def gather(self, y: np.ndarray) -> Clusters:
@@ -104,39 +107,26 @@ class IncompleteRF(Clusterer):
         return Clusters(row, group, owner, sizes / np.bincount(y[labelled] == 1)[label], clusters % 2 == 1)
 
 
-class _Node:
-    """The rows at one node, and what is known of their splits. All trees share the root."""
+class _Node(NamedTuple):
+    """The rows at one node, and what is known of their splits, as `best_feature` takes them. Trees share the root."""
 
-    def __init__(self, X: np.ndarray, rows: np.ndarray, random: np.random.Generator) -> None:
-        self._X, self._rows = X, rows
+    X: np.ndarray
+    rows: np.ndarray
+    points: np.ndarray
+    gram: np.ndarray
+    judged: np.ndarray
+    tried: np.ndarray
+
+    @classmethod
+    def of(cls, X: np.ndarray, rows: np.ndarray, random: np.random.Generator) -> "_Node":
         most = max(SAMPLE, SAMPLE**3 // X.shape[1] ** 2)
-        self._sample = np.arange(len(rows)) if len(rows) <= most else random.choice(len(rows), most, replace=False)
-        self._points = np.ascontiguousarray(X[rows[self._sample]], dtype=float)
+        points = X[rows if len(rows) <= most else rows[random.choice(len(rows), most, replace=False)]]
         # The Gram matrix or the covariance gives the determinant, whichever is smaller for half the rows.
-        self._gram = self._points @ self._points.T if len(self._sample) <= 2 * X.shape[1] else np.empty((0, 0))
-        #: By feature: NaN until it is tried, and infinite if it leaves one side empty.
-        self._costs = np.full(X.shape[1], np.nan)
+        gram = points @ points.T if len(points) <= 2 * X.shape[1] else np.empty((0, 0))
+        return cls(X, rows, points, gram, np.arange(len(points)), np.full((2, X.shape[1]), np.nan))
 
-    def sides(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each feature, Eq. 3's threshold as the midpoint, and which rows lie above it."""
-        values = self._X[self._rows, features[:, None]]
-        thresholds = (values.max(axis=1) + values.min(axis=1)) / 2
-        return thresholds, values > thresholds[:, None]
-
-    def best_split(self, random: np.random.Generator) -> np.ndarray:
-        """Eq. 4: the feature with the highest gain among √p random ones, or none. One that cannot split is replaced."""
-        from orangecontrib.dementia.methods.solvers.split_costs import split_costs
-
-        order = random.permutation(len(self._costs))
-        while True:
-            checkpoint()
-            candidates = order[self._costs[order] != np.inf][: max(1, int(np.sqrt(len(order))))]
-            new = candidates[np.isnan(self._costs[candidates])]
-            if not len(new):
-                return candidates[np.argsort(self._costs[candidates], kind="stable")[:1]]
-            right = self.sides(new)[1]
-            splits = right.any(axis=1)
-            self._costs[new] = np.inf
-            costs = split_costs(self._points, self._gram, right[splits].take(self._sample, axis=1))
-            # Rounded, so that two features that part the rows alike tie on every machine.
-            self._costs[new[splits]] = costs.round(9)
+    def part(self, rows: np.ndarray, random: np.random.Generator) -> "_Node":
+        """Of the root. If that has the products of all rows, they are not worked out again."""
+        if len(self.gram) < len(self.X):
+            return self.of(self.X, rows, random)
+        return self._replace(rows=rows, judged=rows, tried=np.full(self.tried.shape, np.nan))

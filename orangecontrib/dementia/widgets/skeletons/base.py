@@ -17,6 +17,7 @@ from orangewidget.utils.combobox import ComboBoxSearch
 from orangecontrib.dementia.errors import DementiaError
 from orangecontrib.dementia.jobs import Job
 from orangecontrib.dementia.methods.solvers.warm_up import warm_up
+from orangecontrib.dementia.widgets.skeletons.relay import Relay
 from orangecontrib.dementia.widgets.views.errand import Errand
 
 log = logging.getLogger(__name__)
@@ -85,6 +86,7 @@ class StudyWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
         self._workflow = self.signalManager.workflow() if isinstance(self.signalManager, SignalManager) else None
         if self._workflow is not None:
             self._workflow.link_added.connect(self.catch_up)
+            Relay.attach(self.signalManager)
         self.bar = QProgressBar(maximumWidth=140, maximumHeight=16, visible=False)
         self.statusBar().addPermanentWidget(self.bar)
 

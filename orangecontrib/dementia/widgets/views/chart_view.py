@@ -5,7 +5,7 @@ from html import escape
 
 import numpy as np
 import pyqtgraph as pg
-from AnyQt.QtCore import Qt
+from AnyQt.QtCore import Qt, QTimer
 from AnyQt.QtGui import QColor, QShowEvent
 from AnyQt.QtWidgets import QHBoxLayout, QLabel, QTabBar, QVBoxLayout, QWidget
 
@@ -76,6 +76,9 @@ class ChartTabs(QWidget):
         #: The tab that the user chose, which comes back when it has charts again.
         self.wanted = ""
         self.plots: list[ChartPlot] = []
+        #: The plots that wait to be drawn, one in each turn of the event loop. Three at once would freeze the window.
+        self._waiting: list[tuple[int, Sequence[Chart]]] = []
+        self._turn = QTimer(self, interval=0, timeout=self._draw_next)
         self.tabs, self.line = QTabBar(expanding=False, drawBase=False), QHBoxLayout(spacing=0)
         self.tabs.currentChanged.connect(lambda place: self.show_pages(self.pages, self.tabs.tabText(place)))
         layout = QVBoxLayout(self, spacing=0)
@@ -91,20 +94,28 @@ class ChartTabs(QWidget):
         if self.pages:  # Between two selections the tabs stay where they are.
             fill_tabs(self.tabs, {title: title for title in self.pages}, self.wanted)
         self.tabs.setEnabled(bool(self.pages))
-        if self.isVisible():
-            self._draw()
+        self._draw()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._draw()
 
     def _draw(self) -> None:
-        charts = self.pages.get(self.tabs.tabText(self.tabs.currentIndex()), ())
-        while len(self.plots) < len(charts):
-            self.plots.append(ChartPlot())
-            self.line.addWidget(self.plots[-1])
+        charts = self.pages.get(self.tabs.tabText(self.tabs.currentIndex()), ()) if self.isVisible() else ()
         for place, plot in enumerate(self.plots):
+            if place >= len(charts) and not plot.isHidden():
+                plot.wipe()
             plot.setVisible(place < len(charts))
-            if place < len(charts):
-                first = not place or charts[place].rows != charts[0].rows
-                self.line.setStretch(place, 3 if charts[place].rows and first else 2)
-                plot.show_chart(charts[place], first, len(charts) == 1)
+        self._waiting = [(place, charts) for place in range(len(charts))]
+        self._turn.start()
+
+    def _draw_next(self) -> None:
+        if not self._waiting:
+            return self._turn.stop()
+        place, charts = self._waiting[0]
+        if len(self.plots) < len(charts):
+            self.plots.append(ChartPlot())
+            return self.line.addWidget(self.plots[-1])
+        first = not place or charts[place].rows != charts[0].rows
+        self.line.setStretch(place, 3 if charts[place].rows and first else 2)
+        self.plots[place].show_chart(charts[place], first, len(charts) == 1)
+        del self._waiting[0]
