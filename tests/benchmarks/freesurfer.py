@@ -73,8 +73,8 @@ def group_table(count: int) -> tuple[str, float, str, float]:
     with tempfile.TemporaryDirectory() as folder:
         table, sheet = Path(folder, "table.tsv"), write_sheet(Path(folder), count)
         brains.to_csv(table, sep="\t")
-        ours = seconds(lambda: read_freesurfer(table, sheet), 3)
-        peer = seconds(lambda: pd.read_csv(table, sep="\t", index_col=0).join(pd.read_csv(sheet, index_col=0)), 3)
+        ours = seconds(lambda: read_freesurfer(table, sheet), 7)
+        peer = seconds(lambda: pd.read_csv(table, sep="\t", index_col=0).join(pd.read_csv(sheet, index_col=0)), 7)
     return f"Read a group table of {count:,} scans", ours, "pandas.read_csv, with no checks", peer
 
 

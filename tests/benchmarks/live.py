@@ -5,38 +5,57 @@ import threading
 import time
 from itertools import pairwise
 
+import numpy as np
 import psutil
 from AnyQt.QtCore import QEventLoop, QTimer
 from orangecanvas.scheme import SchemeLink
 
 from doc.scripts.flow import Flow
 from orangecontrib.dementia.cli import tutorials
-from orangecontrib.dementia.cli.workflow import empty_workflow, is_busy, open_workflow, settle, widgets
+from orangecontrib.dementia.cli.workflow import application, empty_workflow, is_busy, open_workflow, settle, widgets
 from orangecontrib.dementia.methods.solvers.warm_up import warm_up
-from orangecontrib.dementia.pipeline.cache import SHARED
 from orangecontrib.dementia.widgets.owaccuracytable import OWAccuracyTable
-from tests.benchmarks.measure import simulated
+from tests.benchmarks.measure import process, simulated
 from tests.cohorts import SELECTIONS
 from tests.workbench import Workbench
 
 
-def until(condition):
-    """Run Qt's own loop, as the canvas does. Returns the seconds, and the longest stretch without an event."""
+def ticks_until(condition):
+    """Run Qt's own loop, as the canvas does. Returns the times at which a 10 ms timer was served."""
     loop, timer, ticks = QEventLoop(), QTimer(interval=10), [time.perf_counter()]
     timer.timeout.connect(lambda: (ticks.append(time.perf_counter()), condition() and loop.quit()))
     timer.start()
     loop.exec()
     timer.stop()
+    return ticks
+
+
+def until(condition):
+    """The seconds, and the longest stretch without an event."""
+    ticks = ticks_until(condition)
     return ticks[-1] - ticks[0], max(later - sooner for sooner, later in pairwise(ticks))
 
 
-def tutorial(name, window):
-    SHARED.clear()
+def fill(name, window):
+    """Prints the seconds, the longest freeze, and the longest in which Python collected no garbage in full."""
+    application()
+    warm_up().join()
+    collections = []
+    gc.callbacks.append(lambda _, about: about["generation"] == 2 and collections.append(time.perf_counter()))
     with open_workflow(tutorials()[name]) as scheme:
         dict(widgets(scheme))[window].show()
-        spent, freeze = until(lambda: not is_busy(scheme))
-    yield f"lesson {name}, until everything is filled", spent, "", None
-    yield f"lesson {name}, longest freeze", freeze, "", None
+        ticks = ticks_until(lambda: not is_busy(scheme))
+    gaps = [(end - start, any(start < each < end for each in collections)) for start, end in pairwise(ticks)]
+    print(ticks[-1] - ticks[0], max(gaps)[0], max(gap for gap, collected in gaps if not collected))
+
+
+def tutorial(name, window):
+    """The median of three new processes: a full collection takes longer in this one, which has loaded every peer."""
+    code = f"import tests.conftest, tests.benchmarks.live as live; live.fill({name!r}, {window!r})"
+    medians = np.median([[*map(float, process("-c", code)[0].split())] for _ in range(3)], axis=0)
+    titles = ("until everything is filled", "longest freeze", "longest freeze without a full garbage collection")
+    for title, spent in zip(titles, medians, strict=True):
+        yield f"lesson {name}, {title}", spent, "", None
 
 
 def rewiring(rounds):

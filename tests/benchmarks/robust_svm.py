@@ -60,7 +60,7 @@ def on_two_cores():
         spent = []
         for threads in "12":
             with mock.patch.dict(os.environ, ORANGE_DEMENTIA_THREADS=threads):
-                spent.append(seconds(work, 3 if people < 1000 else 1))
+                spent.append(seconds(work, 7 if people < 1000 else 1))
         yield f"Robust SVM, 10 folds of {people} × 286, {labelled:.0%} labelled, two cores", spent[1], "one", spent[0]
 
 

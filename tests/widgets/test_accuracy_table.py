@@ -4,7 +4,7 @@ import threading
 
 import numpy as np
 import pytest
-from AnyQt.QtWidgets import QFileDialog
+from AnyQt.QtWidgets import QApplication, QFileDialog
 
 from doc.scripts.flow import Flow
 from orangecontrib.dementia import SVM, CorrelationFilter, Pipeline
@@ -37,7 +37,12 @@ def test_three_diagnoses_fit_the_window_with_all_classes_first(bench):
         bench.wait(widget.plotting)
         assert widget.view.horizontalHeader().length() <= widget.view.viewport().width()
         assert widget.view.model().columns[0].problem == (widget.problem or "all") == widget.selection().column.problem
+    for _ in range(9):  # A plot is made or drawn in each turn.
+        QApplication.processEvents()
     assert widget.plots.plots[0].getAxis("left").labelText == "Sensitivity (AD)"
+    assert all(plot.isVisible() and plot.getPlotItem().items for plot in widget.plots.plots)
+    bench.send(widget.Inputs.test, brains((12, 12, 12), seed=1, prefix="T"), wait=False)
+    assert not any(plot.isVisible() or plot.getPlotItem().items for plot in widget.plots.plots)
 
 
 def test_the_plots_follow_the_selection_and_agree_with_the_table(bench):

@@ -121,7 +121,8 @@ def settle(scheme: WidgetsScheme) -> None:
     calm = 0
     while calm < 3:
         QApplication.processEvents()
-        if not scheme.signal_manager.process_next():  # The canvas waits 0.1 s between two widgets.
+        # The canvas waits 0.1 s between two of Orange's widgets.
+        if not (scheme.signal_manager.has_pending() and scheme.signal_manager.process_next()):
             time.sleep(0.005)
         calm = 0 if is_busy(scheme) else calm + 1
 

@@ -89,7 +89,7 @@ def _text_page(path: Path, content: bytes, in_bulk: bool) -> Page:
     assumed = "" if unicode else " ".join(islice(dict.fromkeys(re.findall(r"[^\0-\x7f]", text)), 10))
     if text.startswith(("# Title Segmentation", "# Table of FreeSurfer")):
         raise DementiaError(f"{path.name} is one subject's file, not a table of subjects. Choose the subjects folder.")
-    lines = io.StringIO(text.replace("\0", ""), newline=None).readlines()
+    lines = io.TextIOWrapper(io.BytesIO(text.replace("\0", "").encode()), "utf-8").readlines()
     delimiter = _delimiter(lines)
     if bulk := Bulk.of(lines, delimiter) if in_bulk else None:
         _within_limit(path, len(lines), MOST_ROWS, "rows")

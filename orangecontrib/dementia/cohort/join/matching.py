@@ -104,7 +104,7 @@ class _Matcher:
         self.scans, self.sheet, self.choices = scans, sheet, choices
         every = ((s.id, *s.aliases, s.person, s.person_alias, identity.roster_number(s.person)) for s in scans)
         #: The names under which a sheet may list each scan, the most exact first.
-        self.keys = [[name for name in dict.fromkeys(names) if name] for names in every]
+        self.keys = [tuple(filter(None, dict.fromkeys(names))) for names in every]
         self.loose = {name: identity.loose(name) for names in self.keys for name in names}
         self.spellings = Counter(self.loose.values())
         self.visit = visit_column(sheet.columns, choices)

@@ -77,15 +77,16 @@ def far_outside(found: Scans) -> list[Problem]:
     places = [place for place, feature in enumerate(found.features) if feature.region not in anatomy.MAY_BE_EMPTY]
     if len(found.scans) < FEWEST_SCANS or not places:
         return []
-    features, values = [found.features[place] for place in places], found.values[:, places]
+    features = [found.features[place] for place in places]
     differences = np.array([feature.measure == "asym" for feature in features])
     means = np.array([feature.measure == "mean" for feature in features])
-    some = slice(None, None, len(values) // 2000 + 1)  # So many give the median well enough.
+    some = slice(None, None, len(found.scans) // 2000 + 1)  # So many give the median well enough.
     with np.errstate(all="ignore"):
+        values = found.values.astype(np.float32)[:, places]
         signed = (values <= 0).any(axis=0) | differences
-        scaled = np.where(signed, values.astype(np.float32), np.log(values, dtype=np.float32))
+        scaled = np.where(signed, values, np.log(values))
         middle = quantiles(scaled[some], [0.5]).ravel()
-        change = scaled - middle
+        change = scaled - middle.astype(np.float32)
         distance = np.abs(change)
         spread = 1.4826 * quantiles(distance[some], [0.5])
         distance /= np.where(spread > 1e-6 * np.abs(middle) + 1e-9, spread, np.inf)
@@ -101,9 +102,10 @@ def far_outside(found: Scans) -> list[Problem]:
             odd = far
         if odd.sum() >= max(3, len(places) / 10) or (distance[row, odd] > VERY_FAR).any():
             worst = np.where(odd, distance[row], 0).argmax()
+            column = found.values[:, places[worst]]
             detail = (
-                f"{features[worst].name} is {values[row, worst]:.6g}, where the median is "
-                f"{np.nanmedian(values[:, worst]):.6g}. In all, {counted(odd.sum(), 'feature is', 'features are')} "
+                f"{features[worst].name} is {column[row]:.6g}, where the median is "
+                f"{np.nanmedian(column):.6g}. In all, {counted(odd.sum(), 'feature is', 'features are')} "
                 "further out than disease explains. Look at the scan: its processing may have failed."
             )
             problems.append(Problem(found.scans[row].id, "Far outside the cohort", detail))
