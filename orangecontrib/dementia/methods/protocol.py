@@ -6,7 +6,7 @@ its predictions need.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import ClassVar, Self
 
@@ -48,7 +48,7 @@ class Context:
 
     def rows(self, rows: np.ndarray) -> Self:
         columns = {name: column[rows] for name, column in self.columns.items()}
-        return replace(self, persons=self.persons[rows], controls=self.controls[rows], columns=columns)
+        return type(self)(self.persons[rows], self.controls[rows], self.volumes, columns)
 
 
 class Method(Saved, BaseEstimator):

@@ -29,16 +29,16 @@ class Sample:
     def rows(self, rows: np.ndarray) -> Self:
         """`rows` holds positions."""
         key = digest(self.key, "rows", rows)
-        return replace(self, X=self.X[rows], y=self.y[rows], context=self.context.rows(rows), key=key)
+        return type(self)(self.X.take(rows, axis=0), self.y[rows], self.features, self.context.rows(rows), key)
 
     def select(self, columns: np.ndarray) -> Self:
         context = replace(self.context, volumes=self.context.volumes[columns])
         key = digest(self.key, "columns", columns)
-        return replace(self, X=self.X.take(columns, axis=1), features=self.features[columns], context=context, key=key)
+        return type(self)(self.X.take(columns, axis=1), self.y, self.features[columns], context, key)
 
     def labelled_as(self, y: np.ndarray, controls: np.ndarray) -> Self:
         context = replace(self.context, controls=controls)
-        return replace(self, y=y, context=context, key=digest(self.key, "labels", y, controls))
+        return type(self)(self.X, y, self.features, context, digest(self.key, "labels", y, controls))
 
     def of_persons(self, persons: np.ndarray) -> Self:
         return replace(self, context=replace(self.context, persons=persons), key=digest(self.key, "persons", persons))

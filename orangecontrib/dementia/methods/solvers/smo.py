@@ -29,8 +29,11 @@ TOLERANCE = 1e-3  # LIBSVM's
 SLOPE, DIAGONAL, DECISIONS, _NO_RISE, _NO_FALL = range(STATE := 5)
 _FAR = 1e30
 DONE = -1
-#: In a problem that is slow to solve, steps go this far past the best, which halves their number.
+#: After a step for each row, steps go this far past the best, which halves their number.
 _OVERSHOOT = 1.6
+#: The pair whose slopes are furthest apart is found in half the time, and mostly does as well as LIBSVM's choice by
+#: curvature. After so many steps for each row, the problem is one of the others.
+_PATIENCE = 8
 
 
 @kernel(allocates=False, no_cpython_wrapper=True, error_model="numpy")
@@ -77,8 +80,8 @@ def optimise(
         j = np.uint32(highest(if_below(depths, -bottom, zero, second)))
         if not known[i]:
             return int(np.int64(i))
-        rising, slow = K[i], turn >= n
-        if slow:  # The pair that is furthest apart does as well at first, and takes half the time to find.
+        rising = K[i]
+        if turn > _PATIENCE * n:
             gains, places = zero, lane_numbers()
             for block in range(n // LANES):
                 gap = larger(load(no_fall, block) - load(slopes, block) + top, 0)
@@ -89,7 +92,7 @@ def optimise(
             return int(np.int64(j))
         falling, high, low = K[j], max(limits[i], 0.0), min(limits[j], 0.0)
         rise, fall, curve = high - a[i], a[j] - low, np.float64(diagonal[i]) + diagonal[j] - 2.0 * rising[j]
-        step = min((_OVERSHOOT if slow else 1.0) * (top - slopes[j]) / max(curve, 1e-12), min(rise, fall))
+        step = min((_OVERSHOOT if turn >= n else 1.0) * (top - slopes[j]) / max(curve, 1e-12), min(rise, fall))
         a[i] = high if step == rise else a[i] + step
         a[j] = low if step == fall else a[j] - step
         no_rise[i], no_fall[i] = 0.0 if a[i] < high else -_FAR, 0.0
