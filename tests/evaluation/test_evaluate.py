@@ -145,6 +145,22 @@ def test_the_vote_chooses_between_two_sets_of_features():
     assert table["auc"][2] == table["auc"][1] > 0.8
 
 
+def test_a_votes_candidates_that_start_alike_score_as_they_do_alone():
+    cohort = brains((15, 15, 15), effect=0.6)
+    starts, ends = ([], [ICVNormalize("divide")]), ([], [RFFilter(0.5)], [RFFilter(1.5)], [RFFilter(top=2)])
+    pipelines = [Pipeline([*start, CorrelationFilter(), *end]) for start in starts for end in ends]
+
+    def contest(*candidates):
+        SHARED.clear()
+        setup = OVOVote(candidates).setup(cohort)
+        found = setup.recipe.contest(setup.everyone(), (0, 2))
+        return list(zip(found.accuracies.round(12), found.features, strict=True))
+
+    together = contest(*pipelines)
+    assert together == [contest(each)[0] for each in pipelines]
+    assert len(set(together)) > 4
+
+
 def test_oranges_own_learner_takes_a_row_with_or_without_its_own_pipeline():
     cohort, chosen = noise(effect=1.5), Pipeline([RFFilter(top=3)])
     table = evaluate(

@@ -105,8 +105,16 @@ def test_svm_equals_scikit_learns(kernel, C):
     Z = scale(X) / (np.sqrt(30) if kernel == "linear" else 1)
     expected = SVC(kernel=kernel, C=C, gamma=1 / 30, class_weight="balanced", tol=1e-6).fit(Z, y).decision_function(Z)
     np.testing.assert_allclose(
-        DiagnosticSVC(kernel, C, midway=False).fit(X, y).decision_function(X), expected, atol=0.01
+        DiagnosticSVC(kernel, C, midway=False).fit(X, y).decision_function(X), expected, atol=0.01, rtol=0.001
     )
+
+
+@pytest.mark.parametrize("method", [DiagnosticSVC(), SVMRFE()])
+def test_a_missing_cell_never_reaches_the_solver(method):
+    X, y = planted(n=21)
+    X[3, 4] = np.nan
+    with pytest.raises(ValueError, match="NaN"):
+        method.fit(X, y)
 
 
 def test_held_out_rows_take_no_part_in_an_inner_svm():

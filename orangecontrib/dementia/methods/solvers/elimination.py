@@ -83,7 +83,7 @@ def eliminate(Z: np.ndarray, sizes: np.ndarray, signs: np.ndarray) -> tuple[np.n
     (runs, pairs, n), p, Z = signs.shape, Z.shape[1], widened(Z, np.float32)
     whole = aligned((n, width := padded(n)), np.float32)
     products = np.matmul(Z, Z.T, out=whole[:, :n])
-    squares = products.diagonal().copy()
+    squares = np.asarray_chkfinite(products.diagonal()).copy()
     products *= -2
     products += squares
     products += squares[:, None]

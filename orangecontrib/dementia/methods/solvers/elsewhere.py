@@ -19,6 +19,9 @@ from orangecontrib.dementia.jobs import checkpoint
 wanted = threading.Event()
 #: After so many seconds, this process compiles for itself.
 _PATIENCE = 120
+#: It gives way to this process, which is working on the first number. On Windows it has no console either.
+_POLITE = "import os; os.nice(5); " if hasattr(os, "nice") else ""
+_FLAGS = getattr(subprocess, "CREATE_NO_WINDOW", 0) | getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0)
 
 _helpers: dict[str, tuple[subprocess.Popen, float]] = {}
 _lock = threading.Lock()
@@ -30,12 +33,12 @@ def start(kernel: Any) -> None:
     with _lock, suppress(OSError):
         if wanted.is_set() and module not in _helpers and awaits_cache(kernel):
             helper = subprocess.Popen(
-                [sys.executable, "-P", "-c", f"import {module}; {module}.rehearse()"],
+                [sys.executable, "-P", "-c", f"{_POLITE}import {module}; {module}.rehearse()"],
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+                creationflags=_FLAGS,
             )
             _helpers[module] = helper, time.monotonic() + _PATIENCE
 

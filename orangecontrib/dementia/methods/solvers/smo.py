@@ -142,6 +142,7 @@ def widened(array: np.ndarray, dtype: type) -> np.ndarray:
 
 def _solve_each(K: np.ndarray, signs: np.ndarray, costs: np.ndarray) -> tuple[np.ndarray, float, np.ndarray]:
     """The last SVM's coefficients and offset; and decision values by cost, fold and row."""
+    np.asarray_chkfinite(K.diagonal())  # A NaN would send the solver to a row of the padding.
     K, decisions, width = widened(K, np.float32), np.empty((len(costs), *signs.shape)), padded(len(K))
     room, state = np.zeros((2, width)), aligned((STATE, width), np.float32)
     _paths(K, np.ones(width, bool), signs, np.asarray(costs, float), room, state, decisions, stop_flag())
