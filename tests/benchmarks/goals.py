@@ -26,7 +26,7 @@ def lookalikes():
 def run(large=False):
     application()
     warm_up().join()
-    yield from mri.study("MRI study, bench.csv", mri.BENCH, 5)
+    yield from mri.study("MRI study, bench.csv", mri.BENCH, 11)
     yield next(mri.large_study(mri.script_in_part))
     yield from live.tutorial("mri-paper", "Table 3")
     yield from mri.permutations(mri.BENCH, 200)

@@ -88,7 +88,12 @@ def study(title, table, times, folds=10, peer=script):
     yield f"{title}, Python ({SCORES(*scores)})", ours, name, theirs
     with tempfile.TemporaryDirectory() as folder:
         flow = study_workflow(Path(folder, "study.ows"), table, folds, choices={"diagnosis": "dx"})
-        yield f"{title}, widgets with their previews", seconds(partial(in_widgets, flow), times), "the same", theirs
+        yield (
+            f"{title}, widgets with their previews",
+            seconds(partial(in_widgets, flow), min(times, 3)),
+            "the same",
+            theirs,
+        )
         _, spent, memory = process("-m", "orangecontrib.dementia.cli", "run", flow, "--out", folder)
     yield f"{title}, command with its start and report ({memory:.2f} GB)", spent, "the same", theirs
 

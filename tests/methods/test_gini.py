@@ -21,7 +21,7 @@ def test_the_split_is_as_pure_as_scikit_learns_with_ties_and_weights(rows, class
         weights, (ranks, ordered) = random.integers(1, 5, rows), rank_keys(X)
         keys[:, :11] = ranks.T | (y << CLASS | weights)[:, None]
         counts = np.bincount(y, weights).astype(np.int32)
-        _, lane, split = best_split(keys, np.empty(keys.shape, np.float32), rows, 11, counts)
+        _, lane, split = best_split(keys, np.empty(keys.shape, np.float32), rows, 11, counts, -1.0)
         right = X[:, [lane]] > ordered[lane, keys[split, lane] >> RANK]
         assert impurity(right, y, weights) == pytest.approx(impurity(X, y, weights), rel=1e-9)
 

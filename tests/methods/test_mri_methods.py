@@ -22,6 +22,7 @@ from orangecontrib.dementia.methods.rf_filter import RFFilter
 from orangecontrib.dementia.methods.solvers import kernels, smo
 from orangecontrib.dementia.methods.solvers.criterion import add_criterion
 from orangecontrib.dementia.methods.solvers.elimination import eliminate
+from orangecontrib.dementia.methods.solvers.lanes import widened
 from orangecontrib.dementia.methods.svm import DiagnosticSVC
 from orangecontrib.dementia.methods.svm_rfe import SVMRFE
 from orangecontrib.dementia.methods.vote import vote
@@ -130,7 +131,7 @@ def test_rfe_criterion_ranks_like_leaving_each_feature_out():
     Z, scores = scale(X), np.zeros(48, np.float32)
     a, _ = smo.solve(rbf_kernel(Z), y == 1, 1)
     K, az = rbf_kernel(Z), a * Z.T
-    single = K.astype(np.float32), smo.widened(Z, np.float32), 40, a, (K @ a).astype(np.float32)
+    single = K.astype(np.float32), widened(Z, np.float32), 40, a, (K @ a).astype(np.float32)
     add_criterion(*single, np.empty(124, np.uint32), np.empty((124, 16), np.float32), scores)
     scores = scores[:40]
     np.testing.assert_allclose(scores, (az @ K * az).sum(axis=1) - az * Z.T @ (K @ a), rtol=1e-4, atol=1e-4)

@@ -144,10 +144,11 @@ class PairLearner:
         return cached(digest(training.key, new.key, *others, route.key, self.classifier.key, pair), through_steps)
 
     def _classify(self, sample: Sample) -> Classifier:
-        labelled = sample.y != UNLABELLED
+        labelled = np.flatnonzero(sample.y != UNLABELLED)
         if np.count_nonzero(np.bincount(sample.y[labelled])) < 2:
             raise DementiaError("A training fold lacks one of the diagnoses. More people, or more sites, must have it.")
-        if not varies(sample.X[labelled]).any():
+        # Two rows nearly always settle it.
+        if not any(varies(sample.X[rows]).any() for rows in (labelled[:2], labelled)):
             raise DementiaError("Every feature has the same value for everyone, so there is nothing to learn from.")
         return self.classifier.fit(sample)
 

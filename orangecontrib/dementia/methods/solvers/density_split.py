@@ -71,7 +71,8 @@ def best_feature(
         if np.isnan(costs[feature]):
             low, high = np.inf, -np.inf
             for row in rows:
-                low, high = min(low, X[row, feature]), max(high, X[row, feature])
+                value = float(X[row, feature])
+                low, high = min(low, value), max(high, value)
             thresholds[feature], costs[feature] = (low + high) / 2, np.inf  # Eq. 3, as the midpoint.
             if high > thresholds[feature]:
                 left = right = 0

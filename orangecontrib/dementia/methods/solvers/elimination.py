@@ -1,4 +1,4 @@
-"""One run of SVM-RFE's backward elimination. Compiled, so import it where it is used.
+"""SVM-RFE's backward elimination. Compiled, so import it where it is used.
 
 It only ranks features, so it works in single precision, which halves its time. Only the support vectors' rows of the
 kernel are ever read, so a row is worked out when the solver asks for it.
@@ -12,17 +12,18 @@ from orangecontrib.dementia.compiled import kernel
 from orangecontrib.dementia.jobs import checkpoint, in_order, per_thread, stop_flag
 from orangecontrib.dementia.methods.solvers.criterion import add_criterion
 from orangecontrib.dementia.methods.solvers.elsewhere import wait_for
-from orangecontrib.dementia.methods.solvers.lanes import LANES, aligned, exp2, larger, load, padded, spread, store
-from orangecontrib.dementia.methods.solvers.smo import (
-    DECISIONS,
-    DIAGONAL,
-    DONE,
-    SLOPE,
-    STATE,
-    optimise,
-    set_limits,
+from orangecontrib.dementia.methods.solvers.lanes import (
+    LANES,
+    aligned,
+    exp2,
+    larger,
+    load,
+    padded,
+    spread,
+    store,
     widened,
 )
+from orangecontrib.dementia.methods.solvers.smo import DECISIONS, DIAGONAL, DONE, SLOPE, STATE, optimise, set_limits
 
 
 class _Rows(NamedTuple):
@@ -135,7 +136,7 @@ def _eliminate(
     decisions: np.ndarray,
     stop: np.ndarray,
 ) -> None:
-    """Each round's SVM starts from the last one's."""
+    """Each round's SVM starts from the last one's. `values` is copied, since its columns will move."""
     (Z, features, scores, support, az), (limits, a, states) = ranking, machines
     K, known, n = rows.K, rows.known, len(rows.known)
     for i in range(len(K)):

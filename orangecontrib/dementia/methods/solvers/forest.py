@@ -12,7 +12,7 @@ from orangecontrib.dementia.errors import DementiaError
 from orangecontrib.dementia.jobs import checkpoint, in_order, per_thread, stop_flag
 from orangecontrib.dementia.methods.solvers import gini
 from orangecontrib.dementia.methods.solvers.elsewhere import wait_for
-from orangecontrib.dementia.methods.solvers.gini import CLASS, RANK, best_split
+from orangecontrib.dementia.methods.solvers.gini import CLASS, RANK, best_split, weight_in
 from orangecontrib.dementia.methods.solvers.lanes import LANES, aligned, load, store
 
 #: Trees are grown in this many batches, whatever the number of cores.
@@ -167,10 +167,9 @@ def _grow_tree(cohort: _Cohort, tree: _Tree, room: _Room, drawn: int) -> None:
         start, end = tree.starts[node], tree.ends[node]
         rows, commonest, present = room.inside[start:end], 0, 0
         for label in range(len(counts)):
-            count = np.uint32(0)
+            count = 0
             for at in range(len(rows)):
-                weight = np.uint32(rows[at] & (2**RANK - 1) ^ (label << CLASS))
-                count = np.uint32(count + weight * (weight < 2**CLASS))
+                count += weight_in(rows[at], label)
             counts[label] = count
             present += counts[label] > 0
             commonest = label if count > counts[commonest] else commonest
@@ -187,9 +186,9 @@ def _grow_tree(cohort: _Cohort, tree: _Tree, room: _Room, drawn: int) -> None:
                     keys[at, lane] = ranks[np.uint32(rows[at] >> RANK)]
             for at in range(len(rows)):
                 store(keys, at, load(keys, at) | rows[at] & (2**RANK - 1))
-            gain, lane, split = best_split(keys, room.gains, len(rows), lanes, counts)
-            if gain > best:
-                best, chosen = gain, np.int64(candidates[tried + lane])
+            best, lane, split = best_split(keys, room.gains, len(rows), lanes, counts, best)
+            if lane >= 0:
+                chosen = np.int64(candidates[tried + lane])
                 below, above = keys[split, lane] >> RANK, keys[split + 1, lane] >> RANK
             tried += lanes
 

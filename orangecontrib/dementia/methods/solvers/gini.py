@@ -8,7 +8,6 @@ import numpy as np
 
 from orangecontrib.dementia.compiled import kernel
 from orangecontrib.dementia.methods.solvers.lanes import (
-    LANES,
     floats,
     highest,
     if_below,
@@ -34,6 +33,13 @@ def rank_keys(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return keys, ordered
 
 
+@kernel(allocates=False, no_cpython_wrapper=True)
+def weight_in(key: int, label: int) -> int:
+    """The weight of a key's row if that is of this class, or else 0."""
+    weight = key & (2**RANK - 1) ^ (label << CLASS)
+    return weight * (weight < 2**CLASS)
+
+
 @kernel(allocates=False)
 def sort_lanes(keys: np.ndarray, rows: int) -> None:
     """Batcher's merge exchange (Knuth, The Art of Computer Programming, Algorithm 5.2.2M)."""
@@ -56,13 +62,15 @@ def sort_lanes(keys: np.ndarray, rows: int) -> None:
 
 @kernel(allocates=False, error_model="numpy")
 def best_split(
-    keys: np.ndarray, gains: np.ndarray, rows: int, lanes: int, counts: np.ndarray
+    keys: np.ndarray, gains: np.ndarray, rows: int, lanes: int, counts: np.ndarray, best: float
 ) -> tuple[float, int, int]:
-    """The highest gain, or -1 if no feature splits the rows; and the first lane and split that have it.
+    """The highest purity over `best`, with the first lane and split that have it, or -1.
 
-    `keys` gets sorted, and split i comes after its row i. `gains` is room of the same shape, and `counts` has each
-    class's weight in the node. Gini's gain is in proportion to Σ (l·T − L·t)² / (L·(T − L)), where a class weighs t in
-    the node and l on the left, and all of them T and L. Of two classes, both terms are equal.
+    `keys` gets sorted, and split i comes after its row i. `gains` is room of the same shape. `counts` has each class's
+    weight t in the node. On the left it weighs l, and all classes weigh T and L.
+
+    Gini's purity is the sum over both sides of the squared class weights, divided by the side's weight. It rises with
+    Σ (lT − Lt)² / (L(T − L)), which single precision holds better. Of two classes, both terms are equal.
     """
     sort_lanes(keys, rows)
     total, zero = 0.0, spread(0)
@@ -77,12 +85,28 @@ def best_split(
             excess = excess + weight * if_below(key & (2**RANK - 1) ^ (label << CLASS), 2**CLASS, own, other)
             gain = excess * excess / (size * (spread(total) - size))
             store(gains, split, gain + load(gains, split) if label else gain)
-    best, where, place = spread(-1), zero, zero
+    tops = spread(-1)
     for split in range(rows - 1):
         gain = if_below(load(keys, split) | (2**RANK - 1), load(keys, split + 1), load(gains, split), -1)
-        best, where, place = larger(best, gain), if_below(best, gain, place, where), place + 1
-    best = if_below(lane_numbers(), lanes, best, -1)
-    top = highest(best)
-    lane = int(-highest(if_below(best, top, spread(-LANES), zero - lane_numbers())))
-    store(gains, 0, where)
-    return top, lane, int(gains[0, lane])
+        tops = larger(tops, gain)
+    store(gains, rows - 1, tops)
+
+    # Single precision only finds the splits worth a look.
+    close, best_lane, best_at = max(highest(if_below(lane_numbers(), lanes, tops, 0)), 0) * (1 - 1e-5), -1, -1
+    for lane in range(lanes):
+        for split in range(rows - 1 if gains[rows - 1, lane] >= close else 0):
+            if gains[split, lane] >= close and keys[split, lane] >> RANK < keys[split + 1, lane] >> RANK:
+                on_left = left_squares = right_squares = 0.0
+                for label in range(len(counts)):
+                    count = 0
+                    for row in range(split + 1):
+                        count += weight_in(keys[row, lane], label)
+                    on_left += count
+                    left_squares += count * count
+                    right_squares += (counts[label] - count) * (counts[label] - count)
+                exact = left_squares * (total - on_left) + right_squares * on_left
+                if exact > best * on_left * (total - on_left):
+                    best, best_lane, best_at = exact / (on_left * (total - on_left)), lane, split
+                if best == total:  # Both sides are pure.
+                    return best, best_lane, best_at
+    return best, best_lane, best_at

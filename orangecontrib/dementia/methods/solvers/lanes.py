@@ -34,6 +34,15 @@ def padded(count: int) -> int:
     return count + -count % LANES
 
 
+def widened(array: np.ndarray, dtype: type) -> np.ndarray:
+    """With `padded` rows. It is copied only if it has to be."""
+    if array.shape[-1] % LANES == 0:
+        return np.ascontiguousarray(array, dtype)
+    wide = aligned((*array.shape[:-1], padded(array.shape[-1])), dtype)
+    wide[..., : array.shape[-1]] = array
+    return wide
+
+
 class _Vector(types.Type):
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype

@@ -4,7 +4,7 @@ At a cohort's size scikit-learn's `SVC.fit` spends seven times longer on checks 
 needs tens of thousands of fits. Compiled, so import it where it is used.
 
 The unknowns are a = yα. A row whose y is 0 takes no part, yet gets its decision value: that is how an
-inner fold holds rows out without copying the kernel. As in LIBSVM, the kernel is held in single precision.
+inner fold holds rows out without copying the kernel. The kernel and the slopes are in single precision.
 """
 
 import numpy as np
@@ -22,6 +22,7 @@ from orangecontrib.dementia.methods.solvers.lanes import (
     padded,
     spread,
     store,
+    widened,
 )
 
 TOLERANCE = 1e-3  # LIBSVM's
@@ -29,8 +30,8 @@ TOLERANCE = 1e-3  # LIBSVM's
 SLOPE, DIAGONAL, DECISIONS, _NO_RISE, _NO_FALL = range(STATE := 5)
 _FAR = 1e30
 DONE = -1
-#: After a step for each row, steps go this far past the best, which halves their number.
-_OVERSHOOT = 1.6
+#: Steps go this far past the best: at first, and after a step for each row. That halves a long run.
+_EARLY, _LATE = 1.2, 1.6
 #: The pair whose slopes are furthest apart is found in half the time, and mostly does as well as LIBSVM's choice by
 #: curvature. After so many steps for each row, the problem is one of the others.
 _PATIENCE = 8
@@ -92,7 +93,7 @@ def optimise(
             return int(np.int64(j))
         falling, high, low = K[j], max(limits[i], 0.0), min(limits[j], 0.0)
         rise, fall, curve = high - a[i], a[j] - low, np.float64(diagonal[i]) + diagonal[j] - 2.0 * rising[j]
-        step = min((_OVERSHOOT if turn >= n else 1.0) * (top - slopes[j]) / max(curve, 1e-12), min(rise, fall))
+        step = min((_EARLY if turn < n else _LATE) * (top - slopes[j]) / max(curve, 1e-12), min(rise, fall))
         a[i] = high if step == rise else a[i] + step
         a[j] = low if step == fall else a[j] - step
         no_rise[i], no_fall[i] = 0.0 if a[i] < high else -_FAR, 0.0
@@ -129,15 +130,6 @@ def _paths(
             optimise(K, known, limits, a, state, stop)
             for t in range(len(K)):
                 decisions[cost, fold, t] = state[DECISIONS, t]
-
-
-def widened(array: np.ndarray, dtype: type) -> np.ndarray:
-    """With `padded` rows. It is copied only if it has to be."""
-    if array.shape[-1] % LANES == 0:
-        return np.ascontiguousarray(array, dtype)
-    wide = aligned((*array.shape[:-1], padded(array.shape[-1])), dtype)
-    wide[..., : array.shape[-1]] = array
-    return wide
 
 
 def _solve_each(K: np.ndarray, signs: np.ndarray, costs: np.ndarray) -> tuple[np.ndarray, float, np.ndarray]:
