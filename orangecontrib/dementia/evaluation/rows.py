@@ -79,9 +79,10 @@ def rows_of(
     mixed = len({tuple(each.name for each in table.domain.attributes) for table in tables}) > 1
     seen: Counter[tuple[str, str]] = Counter()
     found, known = [], dict[tuple, Reading]()
+    origins = {id(table): _origin(table, mixed) for table in cohorts.distinct(tables)}
     for learner, table in zip(ours, tables, strict=True):
         checkpoint()
-        label = learner.pipeline_label() if learner.sets else _label(learner, table, mixed)
+        label = learner.pipeline_label() if learner.sets else _label(learner, *origins[id(table)])
         seen[label, learner.name] += 1
         count = seen[label, learner.name]
         found.append(Row.of(label if count == 1 else f"{label} ({count})", learner.setup(table, known)))
@@ -94,14 +95,18 @@ def _bound(learner: DiagnosticLearner, cohort: Table) -> DiagnosticLearner:
     return learner.after(*pipelines)
 
 
-def _label(learner: DiagnosticLearner, table: Table, mixed: bool) -> str:
-    """The features as their columns describe them, and then the steps. `mixed` tables need telling apart."""
+def _origin(table: Table, mixed: bool) -> tuple[str, list[str]]:
+    """The features as their columns describe them, and the steps that made them. `mixed` tables need telling apart."""
     variables = table.domain.attributes
     features = wording.label(variables)
     steps = [f"{each} (fitted on everyone)" for each in previews.marked(variables, previews.FITTED)]
     if mixed and not features and not steps:
         name = wording.set_name(variables) if variables and describe(variables[0]).modality else table.name
         features = f"{name} ({len(variables)} features)"
+    return features, steps
+
+
+def _label(learner: DiagnosticLearner, features: str, steps: list[str]) -> str:
     if learner.has_steps or not (features or steps):
-        steps.append(learner.pipeline_label())
+        steps = [*steps, learner.pipeline_label()]
     return ": ".join(filter(None, [features, " + ".join(steps)]))

@@ -212,12 +212,13 @@ def unscored(scored: Scored) -> list[str]:
 
 def _cautions(study: Study) -> Iterator[str]:
     yield from doubts(study.cohort.table, study.classes)
-    for row in study.rows:
-        if not row.reference:
-            yield from sparse_caution(row.reading.sparse_features)
-            yield from wording.cautions(row.offered, prognosis=study.horizon is not None)
-            if any(isinstance(step, ICVNormalize) for step in row.recipe.steps):
-                yield from filter(None, [already_scaled(row.sample.X, row.sample.context)])
+    wired = [row for row in study.rows if not row.reference]
+    for row in {id(row.reading): row for row in wired}.values():
+        yield from sparse_caution(row.reading.sparse_features)
+        yield from wording.cautions(row.offered, prognosis=study.horizon is not None)
+    normalised = [row for row in wired if any(isinstance(step, ICVNormalize) for step in row.recipe.steps)]
+    for row in {id(row.reading): row for row in normalised}.values():
+        yield from filter(None, [already_scaled(row.sample.X, row.sample.context)])
 
 
 def gather(reasons: Sequence[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
