@@ -50,8 +50,8 @@ def mark(variable: Variable, role: Role) -> Variable:
 
 def find(table: Table, role: Role) -> Variable | None:
     """The column with this role: a marked one first, then one with a usual name."""
-    columns, mark = (*table.domain.metas, *table.domain.attributes), role.name.lower()
-    if marked := [column for column in columns if column.attributes.get("role") == mark]:
+    columns, own = (*table.domain.metas, *table.domain.attributes), role.name.lower()
+    if marked := [column for column in columns if column.attributes.get("role") == own]:
         return marked[0]
     by_name = {plain_name(column.name): column for column in reversed(columns) if "role" not in column.attributes}
     return next((by_name[name] for name in role.value if name in by_name), None)

@@ -44,11 +44,11 @@ class Clusters:
         return np.bincount(self.owner, self.share * self.group_weights)
 
     def group_means(self, X: np.ndarray) -> np.ndarray:
-        return _sums(X, self.row, self.group, 1 / self.sizes[self.group])
+        return csr_array((1 / self.sizes[self.group], (self.group, self.row)), (len(self.owner), len(X))) @ X
 
     def average(self, by_group: np.ndarray) -> np.ndarray:
         """For each cluster, the average of its groups' values."""
-        return _sums(by_group, np.arange(len(self.owner)), self.owner, self.group_weights)
+        return csr_array((self.group_weights, (self.owner, np.arange(len(self.owner))))) @ by_group
 
     def means(self, X: np.ndarray) -> np.ndarray:
         return self.average(self.group_means(X))
@@ -60,12 +60,6 @@ class Clusters:
         weighted = deviations * (self.group_weights / self.sizes)[self.group, None]
         np.add.at(total, self.owner[self.group], weighted[:, :, None] * deviations[:, None, :])
         return total
-
-
-def _sums(X: np.ndarray, rows: np.ndarray, owners: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """For each owner, the weighted sum of its rows. (From coordinates, SciPy takes three times as long.)"""
-    order, ends = np.argsort(owners, kind="stable"), np.bincount(owners + 1).cumsum()
-    return csr_array((weights[order], rows[order], ends), (len(ends) - 1, len(X))) @ X
 
 
 class Clusterer(Method):
