@@ -87,12 +87,13 @@ class Likeness:
 def _scores(X: np.ndarray) -> tuple[np.ndarray, float]:
     """Z-scores, with 0 where one is missing. Head size, disease and the scanner move many features together, and
     would hide what is a person's own, so the main directions are shrunk."""
-    ordered = np.sort(X.T.astype(np.float32), axis=1)
+    ordered = np.sort(X.T.astype(np.float32, order="C"), axis=1)
     values = (np.diff(ordered, axis=1) > 0).sum(axis=1) + 1
     middle = ordered[np.arange(len(ordered)), np.maximum(np.isfinite(ordered).sum(axis=1) - 1, 0) // 2]
     rich = (values >= min(_FEWEST_VALUES, len(X) // 2)) & ((ordered == middle[:, None]).mean(axis=1) < 0.5)
-    scores = np.nan_to_num((X[:, rich] - middle[rich]).astype(np.float32), posinf=0, neginf=0)
-    scores = ZScore.of(scores)(scores).clip(-4, 4).astype(np.float32)
+    scores = (X - middle).astype(np.float32).compress(rich, axis=1)
+    scores[~np.isfinite(scores)] = 0
+    scores = ZScore.of(scores)(scores).astype(np.float32).clip(-4, 4)
     if (count := min(_DIRECTIONS, min(scores.shape) // FEWEST_FEATURES)) > 0:
         basis = np.random.default_rng(0).normal(size=(scores.shape[1], count + 1)).astype(np.float32)
         for _ in range(2):

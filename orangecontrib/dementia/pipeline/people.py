@@ -95,7 +95,7 @@ def measurements(table: Table) -> np.ndarray:
     X = table.X.toarray() if table.is_sparse() else table.X
     names = {each.name for each in ids if each is not None}
     features = [each.name not in names and is_measured(each) for each in table.domain.attributes]
-    return np.column_stack([X[:, features], *map(table.get_column, _set_aside(table))]).astype(float)
+    return np.column_stack([X.compress(features, axis=1), *map(table.get_column, _set_aside(table))]).astype(float)
 
 
 def is_measured(variable: Variable) -> bool:
