@@ -21,7 +21,9 @@ def test_the_split_is_as_pure_as_scikit_learns_with_ties_and_weights(rows, class
         weights, (ranks, ordered) = random.integers(1, 5, rows), rank_keys(X)
         keys[:, :11] = ranks.T | (y << CLASS | weights)[:, None]
         counts = np.bincount(y, weights).astype(np.int32)
-        _, lane, split = best_split(keys, np.empty(keys.shape, np.float32), rows, 11, counts, -1.0)
+        purity, lane, split = best_split(keys, np.empty(keys.shape, np.float32), rows, 11, counts, -1.0)
+        tree = DecisionTreeClassifier(max_depth=1).fit(X, y, weights).tree_
+        assert purity == pytest.approx((1 - tree.impurity[1:]) @ tree.weighted_n_node_samples[1:], rel=1e-12)
         right = X[:, [lane]] > ordered[lane, keys[split, lane] >> RANK]
         assert impurity(right, y, weights) == pytest.approx(impurity(X, y, weights), rel=1e-9)
 

@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numba import njit
 from scipy.stats import spearmanr
 from sklearn.datasets import load_breast_cancer, load_wine
-from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
@@ -21,7 +22,7 @@ from orangecontrib.dementia.methods.protocol import Context
 from orangecontrib.dementia.methods.rf_filter import RFFilter
 from orangecontrib.dementia.methods.solvers import kernels, smo
 from orangecontrib.dementia.methods.solvers.criterion import add_criterion
-from orangecontrib.dementia.methods.solvers.elimination import eliminate
+from orangecontrib.dementia.methods.solvers.elimination import _make_row, _Rows, eliminate
 from orangecontrib.dementia.methods.solvers.lanes import widened
 from orangecontrib.dementia.methods.svm import DiagnosticSVC
 from orangecontrib.dementia.methods.svm_rfe import SVMRFE
@@ -85,6 +86,12 @@ def test_rbf_kernel_equals_scikit_learns():
     Z = scale(load_breast_cancer().data)
     np.testing.assert_allclose(kernels.rbf(Z[:50], Z), rbf_kernel(Z[:50], Z), atol=1e-12)
     np.testing.assert_allclose(kernels.training_kernel(Z, linear=False)[:, : len(Z)], rbf_kernel(Z), atol=1e-6)
+    rows = _Rows.of(widened(euclidean_distances(Z, squared=True), np.float32), 30)
+    rows.widths[:] = 30
+    make_row = njit(lambda rows, row: _make_row(rows, 30, row))  # Python cannot call it.
+    for row in range(len(Z)):
+        make_row(rows, row)
+    np.testing.assert_allclose(rows.K[:, : len(Z)], rbf_kernel(Z), atol=1e-5)
 
 
 @pytest.mark.parametrize("n, p", [(7, 3), (48, 16), (120, 300)])
@@ -106,7 +113,7 @@ def test_svm_equals_scikit_learns(kernel, C):
     Z = scale(X) / (np.sqrt(30) if kernel == "linear" else 1)
     expected = SVC(kernel=kernel, C=C, gamma=1 / 30, class_weight="balanced", tol=1e-6).fit(Z, y).decision_function(Z)
     np.testing.assert_allclose(
-        DiagnosticSVC(kernel, C, midway=False).fit(X, y).decision_function(X), expected, atol=0.01, rtol=0.001
+        DiagnosticSVC(kernel, C, midway=False).fit(X, y).decision_function(X), expected, atol=0.01
     )
 
 
