@@ -146,6 +146,9 @@ def parallel(
 
 def in_order(function: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
     """The answers of `parallel`, in the order of the items. For the parts of one fit, so never on a cluster."""
+    items = list(items)
+    if len(items) == 1:  # Starting threads would only take time.
+        return [_run_task(stop_flag(), function, items[0])]
     answers = dict(parallel(function, items, here=True))
     return [answers[position] for position in range(len(answers))]
 

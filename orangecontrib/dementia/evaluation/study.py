@@ -213,11 +213,11 @@ def unscored(scored: Scored) -> list[str]:
 def _cautions(study: Study) -> Iterator[str]:
     yield from doubts(study.cohort.table, study.classes)
     wired = [row for row in study.rows if not row.reference]
-    for row in {id(row.reading): row for row in wired}.values():
+    for row in {row.reading: row for row in wired}.values():
         yield from sparse_caution(row.reading.sparse_features)
         yield from wording.cautions(row.offered, prognosis=study.horizon is not None)
     normalised = [row for row in wired if any(isinstance(step, ICVNormalize) for step in row.recipe.steps)]
-    for row in {id(row.reading): row for row in normalised}.values():
+    for row in {row.reading: row for row in normalised}.values():
         yield from filter(None, [already_scaled(row.sample.X, row.sample.context)])
 
 

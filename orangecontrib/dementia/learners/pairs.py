@@ -121,7 +121,7 @@ class PairLearner:
             return [(accuracy, len(each.features)) for accuracy, each in zip(accuracies, answers, strict=True)]
 
         # With one person in a class there are no inner folds, and the fewest steps win.
-        scores = list(in_order(score, list(self.inner_folds(training, pair)))) or [[(0.5, 0)] * len(self.routes)]
+        scores = in_order(score, self.inner_folds(training, pair)) or [[(0.5, 0)] * len(self.routes)]
         accuracies, features = np.mean(scores, axis=0).T
         simplest_first = np.lexsort(([len(route.steps) for route in self.routes], features))
         return Contest(accuracies, features, int(simplest_first[first_best(accuracies[simplest_first])]))

@@ -126,7 +126,5 @@ def _nearest(scores: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         near = np.take_along_axis(near, np.argsort(np.take_along_axis(block, near, axis=1))[:, :count], axis=1)
         return near, np.take_along_axis(block, near, axis=1) + lengths[rows, None]
 
-    if scans <= _ROWS_AT_ONCE:  # Starting threads would take longer.
-        return search(np.arange(scans))
     found = in_order(search, np.array_split(np.arange(scans), -(-scans // _ROWS_AT_ONCE)))
     return np.vstack([near for near, _ in found]), np.vstack([squares for _, squares in found])

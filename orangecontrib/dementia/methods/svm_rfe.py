@@ -55,6 +55,7 @@ class SVMRFE(Selector):
 
     def fit(self, X: np.ndarray, y: np.ndarray | None = None, context: Context | None = None) -> Self:
         from orangecontrib.dementia.methods.solvers.elimination import eliminate
+        from orangecontrib.dementia.methods.solvers.smo import signs_of
 
         assert y is not None
         labelled = y != UNLABELLED
@@ -65,7 +66,7 @@ class SVMRFE(Selector):
         members = positive | (y == pairs[:, :1])
         tests = held_out(y, persons, self.folds, self.seed)[:, None]
         training = members & ~np.concatenate([tests, np.zeros((1, 1, len(y)), bool)])
-        rounds, decisions = eliminate(ZScore.of(X)(X), self.sizes_, training * np.where(positive, 1.0, -1.0))
+        rounds, decisions = eliminate(ZScore.of(X)(X), self.sizes_, signs_of(positive, training))
         self.rounds_ = rounds[-1]
         #: Inner balanced accuracy by fold and round, averaged over the pairs of classes.
         self.accuracies_ = fold_balanced_accuracy(positive, decisions[:-1], (members & tests)[:, None]).mean(axis=2)

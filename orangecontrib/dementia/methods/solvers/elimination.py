@@ -147,7 +147,7 @@ def _eliminate(
         features[j] = j
     for pair in range(len(limits)):
         for t in range(n):
-            a[pair, t] = 0
+            a[pair, t], states[pair, DIAGONAL, t] = 0, 1
         set_limits(signs[pair], 1.0, limits[pair], a[pair], states[pair])
     for turn in range(len(sizes)):
         size = sizes[turn]
@@ -158,7 +158,7 @@ def _eliminate(
         for pair in range(len(limits)):
             state, Ka = states[pair], states[pair, STATE]
             for t in range(n):
-                state[DIAGONAL, t], Ka[t] = 1, 0
+                Ka[t] = 0
             for i in range(len(K)):
                 weight = a[pair, i]
                 # At first nearly every row will be asked for, and asking takes time.

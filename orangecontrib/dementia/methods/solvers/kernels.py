@@ -28,8 +28,7 @@ def training_kernel(Z: np.ndarray, linear: bool) -> np.ndarray:
         K[start:end, :end] = (
             band / p if linear else _from_products(band, halves[start:end], halves[:end], p, np.float32)
         )
-        if start:
-            K[:start, start:end] = K[start:end, :start].T
+        K[:start, start:end] = K[start:end, :start].T
     return K
 
 

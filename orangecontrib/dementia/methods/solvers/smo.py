@@ -132,6 +132,11 @@ def _paths(
                 decisions[cost, fold, t] = state[DECISIONS, t]
 
 
+def signs_of(positive: np.ndarray, used: np.ndarray) -> np.ndarray:
+    """y as the solver takes it: ±1, and 0 outside `used`. Broadcasts over rows."""
+    return np.where(used, np.where(positive, 1.0, -1.0), 0.0)
+
+
 def _solve_each(K: np.ndarray, signs: np.ndarray, costs: np.ndarray) -> tuple[np.ndarray, float, np.ndarray]:
     """The last SVM's coefficients and offset; and decision values by cost, fold and row."""
     np.asarray_chkfinite(K.diagonal())  # A NaN would send the solver to a row of the padding.
@@ -144,9 +149,9 @@ def _solve_each(K: np.ndarray, signs: np.ndarray, costs: np.ndarray) -> tuple[np
 
 def solve(K: np.ndarray, positive: np.ndarray, C: float) -> tuple[np.ndarray, float]:
     """The coefficients and the offset of the class-balanced SVM: its decision value is K @ a + offset."""
-    return _solve_each(K, np.where(positive[None], 1.0, -1.0), np.array([C]))[:2]
+    return _solve_each(K, signs_of(positive, np.ones((1, len(K)), bool)), np.array([C]))[:2]
 
 
 def cross_validate(K: np.ndarray, positive: np.ndarray, costs: np.ndarray, tests: np.ndarray) -> np.ndarray:
     """Decision values by cost, fold and row, each from an SVM without that fold's `tests`. Costs ascend."""
-    return _solve_each(K, np.where(tests, 0.0, np.where(positive, 1.0, -1.0)), costs)[2]
+    return _solve_each(K, signs_of(positive, ~tests), costs)[2]

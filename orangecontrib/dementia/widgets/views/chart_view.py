@@ -76,8 +76,9 @@ class ChartTabs(QWidget):
         #: The tab that the user chose, which comes back when it has charts again.
         self.wanted = ""
         self.plots: list[ChartPlot] = []
-        #: The plots that wait to be drawn, one in each turn of the event loop. Three at once would freeze the window.
-        self._waiting: list[tuple[int, Sequence[Chart]]] = []
+        #: The charts on show, and how many are drawn: one in each turn of the event loop, or the window would freeze.
+        self._charts: Sequence[Chart] = ()
+        self._drawn = 0
         self._turn = QTimer(self, interval=0, timeout=self._draw_next)
         self.tabs, self.line = QTabBar(expanding=False, drawBase=False), QHBoxLayout(spacing=0)
         self.tabs.currentChanged.connect(lambda place: self.show_pages(self.pages, self.tabs.tabText(place)))
@@ -105,17 +106,17 @@ class ChartTabs(QWidget):
             if place >= len(charts) and not plot.isHidden():
                 plot.wipe()
             plot.setVisible(place < len(charts))
-        self._waiting = [(place, charts) for place in range(len(charts))]
+        self._charts, self._drawn = charts, 0
         self._turn.start()
 
     def _draw_next(self) -> None:
-        if not self._waiting:
+        place, charts = self._drawn, self._charts
+        if place == len(charts):
             return self._turn.stop()
-        place, charts = self._waiting[0]
         if len(self.plots) < len(charts):
             self.plots.append(ChartPlot())
             return self.line.addWidget(self.plots[-1])
         first = not place or charts[place].rows != charts[0].rows
         self.line.setStretch(place, 3 if charts[place].rows and first else 2)
         self.plots[place].show_chart(charts[place], first, len(charts) == 1)
-        del self._waiting[0]
+        self._drawn += 1
